@@ -1,0 +1,50 @@
+find_package(Threads REQUIRED)
+
+function(bagblend_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
+    PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+  # Fusing a multiply and an add would make results depend on the CPU.
+  target_compile_options(${target} PRIVATE
+    -fno-fast-math -ffp-contract=off -fno-trapping-math -fno-math-errno
+    -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${BAGBLEND_WERROR}>:-Werror>)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*.simd.cpp)
+list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
+
+add_library(bagblend STATIC ${sources})
+add_library(bagblend::bagblend ALIAS bagblend)
+bagblend_configure(bagblend)
+target_link_libraries(bagblend PRIVATE Threads::Threads)
+set_property(SOURCE src/runtime/dispatch.cpp
+  PROPERTY COMPILE_DEFINITIONS BAGBLEND_VERSION="${PROJECT_VERSION}")
+
+# Each kernel is built once for each vector width; src/runtime/simd.hpp explains.
+set(vector_widths 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  list(APPEND vector_widths 32 64)
+endif()
+foreach(bytes IN LISTS vector_widths)
+  add_library(bagblend_kernels_${bytes} OBJECT ${kernel_sources})
+  bagblend_configure(bagblend_kernels_${bytes})
+  target_compile_definitions(bagblend_kernels_${bytes} PRIVATE BAGBLEND_VECTOR_BYTES=${bytes})
+  target_sources(bagblend PRIVATE $<TARGET_OBJECTS:bagblend_kernels_${bytes}>)
+endforeach()
+
+if(BAGBLEND_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${bindings})
+  bagblend_configure(_core)
+  # Bindings only convert arguments, and -O1 builds them twice as fast.
+  target_compile_options(_core PRIVATE -O1)
+  target_link_libraries(_core PRIVATE bagblend)
+  install(TARGETS _core DESTINATION bagblend COMPONENT python)
+endif()

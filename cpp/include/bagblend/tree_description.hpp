@@ -1,0 +1,29 @@
+// A fitted stump or tree, laid out for reading.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "bagblend/learner.hpp"
+
+namespace bagblend {
+
+struct TreeNode {
+  std::size_t depth = 0;
+  /// Indices of the children; both 0 in a leaf.
+  std::size_t left = 0;
+  std::size_t right = 0;
+  std::size_t column = 0;
+  /// x <= threshold goes left. Infinite where the split is present against missing.
+  double threshold = 0;
+  bool missing_goes_left = false;
+  /// In a leaf: (class, probability) for each class present, or (0, estimate) for regression.
+  std::vector<std::pair<std::uint32_t, double>> outputs{};
+};
+
+/// The nodes in depth-first order, left before right.
+std::vector<TreeNode> describe_tree(const Member& member);
+
+}  // namespace bagblend

@@ -1,0 +1,197 @@
+"""The compiled core. Private: it converts arguments and releases the GIL, nothing else.
+
+``threads=0`` means every core. Bad input raises ValueError. Features are 2-D float32 or float64
+arrays with any non-negative strides; other array arguments are converted as needed.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Value: TypeAlias = bool | int | float | str | None
+_Features: TypeAlias = NDArray[np.floating[Any]]
+_Floats: TypeAlias = NDArray[np.float64]
+_Codes: TypeAlias = NDArray[np.int32]
+
+MAX_COUNT: int
+PROBABILITY_FLOOR: float
+
+def build_info() -> dict[str, str]: ...
+def available_threads() -> int: ...
+
+# Sampling
+
+class Sampling:
+    size: int | None
+    fraction: float | None
+    with_replacement: bool
+    columns: int | None
+    columns_with_replacement: bool
+    scheme: str
+    block_length: int
+    def __init__(
+        self,
+        *,
+        size: int | None = None,
+        fraction: float | None = None,
+        with_replacement: bool = True,
+        columns: int | None = None,
+        columns_with_replacement: bool = False,
+        scheme: str = "uniform",
+        block_length: int = 0,
+    ) -> None: ...
+
+class SamplingPlan:
+    seed: int
+    sampling: Sampling
+    n_rows: int
+    n_columns: int
+    weights: _Floats | None
+    groups: _Codes | None
+    passes_weights_on: bool
+    def __init__(
+        self,
+        n_rows: int,
+        n_columns: int,
+        sampling: Sampling,
+        seed: int,
+        *,
+        weights: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> None: ...
+    def rows(self, member: int) -> _Codes: ...
+    def columns(self, member: int) -> NDArray[np.uint32]: ...
+    def member_seed(self, member: int) -> int: ...
+
+def bootstrap_indices(
+    rows: int, bags: int, size: int | None, seed: int, threads: int
+) -> _Codes: ...
+def bootstrap_counts(rows: int, bags: int, size: int | None, seed: int, threads: int) -> _Codes: ...
+
+# Data
+
+class Schema:
+    labels: list[_Value]
+    column_names: list[str]
+    categories: dict[int, list[_Value]]
+    def __init__(
+        self,
+        labels: Sequence[_Value] = ...,
+        column_names: Sequence[str] = ...,
+        categories: Mapping[int, Sequence[_Value]] = ...,
+    ) -> None: ...
+
+class Dataset:
+    def __init__(
+        self,
+        features: _Features,
+        *,
+        labels: ArrayLike | None = None,
+        targets: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        schema: Schema = ...,
+    ) -> None: ...
+    def fingerprint(self, threads: int) -> int: ...
+
+# Learners
+
+class Learner: ...
+
+def pocket(*, max_updates: int, standardize: bool, fit_intercept: bool) -> Learner: ...
+def describe_pocket(bag: Bag, member: int) -> tuple[_Floats, _Floats]:
+    """Coefficients (planes, columns) and intercepts (planes,); two classes have one plane."""
+
+def pocket_margins(bag: Bag, member: int, features: _Features, threads: int) -> _Floats:
+    """(rows, planes) scores whose sign or argmax is the member's prediction."""
+
+def stump(*, criterion: Literal["gini", "entropy", "error", "squared_error"]) -> Learner: ...
+def tree(
+    *,
+    criterion: Literal["gini", "entropy", "squared_error"],
+    max_depth: int | None,
+    min_samples_split: int | float,
+    min_samples_leaf: int | float,
+    max_features: int | float | Literal["sqrt", "log2"] | None,
+) -> Learner: ...
+
+class TreeNode:
+    depth: int
+    left: int
+    right: int
+    column: int
+    threshold: float
+    missing_goes_left: bool
+    outputs: list[tuple[int, float]]
+
+def describe_tree(bag: Bag, member: int) -> list[TreeNode]: ...
+
+# Bags
+
+class Blend:
+    voting: str
+    link: str
+    weights: _Floats
+    intercept: _Floats
+    def __init__(
+        self,
+        *,
+        voting: str = "soft",
+        link: str = "average",
+        weights: ArrayLike | None = None,
+        intercept: ArrayLike | None = None,
+    ) -> None: ...
+
+class Bag:
+    size: int
+    n_columns: int
+    n_classes: int
+    first_member: int
+    data_fingerprint: int
+    learner_name: str
+    learner_parameters: dict[str, _Value]
+    plan: SamplingPlan
+    schema: Schema
+    blend: Blend
+    note_texts: dict[str, str]
+    note_arrays: dict[str, _Floats]
+    def with_blend(self, blend: Blend) -> Bag: ...
+    def with_notes(self, texts: Mapping[str, str], arrays: Mapping[str, ArrayLike]) -> Bag: ...
+    def extract(self, member: int) -> Bag: ...
+    def predict_classes(self, features: _Features, threads: int) -> _Codes: ...
+    def predict_values(self, features: _Features, threads: int) -> _Floats: ...
+    def predict_probabilities(self, features: _Features, threads: int) -> _Floats: ...
+    def predict_scores(self, features: _Features, threads: int) -> _Floats: ...
+    def member_votes(self, features: _Features, threads: int) -> _Codes: ...
+    def member_outputs(self, features: _Features, threads: int) -> _Floats: ...
+    def out_of_bag(self, features: _Features, threads: int) -> _Floats: ...
+    def feature_importances(self) -> _Floats: ...
+
+def fit_bag(
+    data: Dataset,
+    learner: Learner,
+    *,
+    members: int,
+    seed: int,
+    sampling: Sampling = ...,
+    voting: str = "soft",
+    first_member: int = 0,
+    threads: int = 0,
+    on_progress: Callable[[int], object] | None = None,
+) -> Bag: ...
+def fit_alone(data: Dataset, learner: Learner, seed: int, threads: int) -> Bag: ...
+def join(parts: Sequence[Bag]) -> Bag: ...
+def save(bag: Bag, path: str | PathLike[str]) -> None: ...
+def load(path: str | PathLike[str]) -> Bag: ...
+
+# Reductions
+
+def sign_vote(votes: NDArray[Any], weights: NDArray[Any] | None, threads: int) -> NDArray[Any]: ...
+def plurality_vote(
+    labels: NDArray[Any], weights: NDArray[Any] | None, threads: int
+) -> NDArray[Any]: ...
+def weighted_mean(values: NDArray[Any], weights: NDArray[Any] | None, threads: int) -> _Floats: ...
