@@ -1,0 +1,9 @@
+"""Exact, fast bagging and blending on a C++ core."""
+
+from bagblend._execution import build_info
+
+__version__ = build_info()["version"]
+
+__all__ = [
+    "build_info",
+]

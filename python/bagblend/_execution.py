@@ -1,0 +1,76 @@
+"""How a call runs: its seed, its threads and its progress bar."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.utils import check_random_state
+from tqdm.auto import tqdm
+
+from bagblend import _core
+
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+
+def resolve_seed(random_state: RandomState) -> int:
+    """Return a 64-bit seed. An integer is the seed itself, as it is in C++."""
+    if isinstance(random_state, int | np.integer):
+        if not 0 <= int(random_state) < 2**64:
+            raise ValueError(f"random_state must be from 0 to 2**64 - 1, not {random_state}.")
+        return int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**63))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**63, dtype=np.uint64))
+    raise ValueError(
+        "random_state must be an integer, a NumPy RandomState or Generator, or None, "
+        f"not {random_state!r}."
+    )
+
+
+def native_threads(n_jobs: int | None) -> int:
+    """Return the core's ``threads`` argument, in which 0 means every core.
+
+    None and -1 mean every core that the process may use, -2 all but one, and so on.
+    """
+    if n_jobs is None:
+        n_jobs = -1
+    elif not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}.")
+    if n_jobs > 0:
+        return int(n_jobs)
+    # joblib tells each worker process its share of the cores through this variable.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal() and int(limit) > 0:
+        cores = min(int(limit), _core.available_threads())
+    elif n_jobs == -1:
+        return 0
+    else:
+        cores = _core.available_threads()
+    return max(cores + 1 + int(n_jobs), 1)
+
+
+@contextmanager
+def progress_bar(
+    total: int, verbose: int, unit: str = "member"
+) -> Iterator[Callable[[int], object] | None]:
+    """Yield a function to call with the number done so far, or None unless ``verbose``."""
+    if not verbose:
+        yield None
+        return
+    with tqdm(total=total, unit=unit) as bar:
+        yield lambda done: bar.update(done - bar.n)
+
+
+def build_info() -> dict[str, Any]:
+    """Describe the compiled core.
+
+    Returns
+    -------
+    dict
+        ``version``, ``compiler``, the ``instruction_set`` in use, and the number of ``threads``
+        that ``n_jobs=None`` stands for.
+    """
+    return {**_core.build_info(), "threads": native_threads(None) or _core.available_threads()}

@@ -1,0 +1,76 @@
+"""Takes rows and columns without changing the user's kind of container."""
+
+from collections import Counter
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import _safe_indexing  # In scikit-learn's API reference, despite its name.
+
+
+def is_frame(X: Any) -> bool:
+    """Tell whether ``X`` is an eager data frame of any library."""
+    return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
+
+
+def as_table(X: Any) -> Any:
+    """Return ``X`` in a form whose rows can be taken, converting as little as possible.
+
+    Frames, series, arrays, CSR and CSC matrices, and lists of documents stay as they are.
+    """
+    if type(X) is np.ndarray and X.ndim > 0:
+        return X
+    if sparse.issparse(X):
+        return X if X.format in ("csr", "csc") else X.tocsr()
+    if is_frame(X) or nw.dependencies.is_into_series(X):
+        return X
+    if isinstance(X, list) and X and isinstance(X[0], str | bytes | dict):
+        return X
+    table = as_array(X)
+    if table.ndim == 0:
+        raise ValueError(
+            f"X must be an array, sparse matrix or data frame in memory, not {type(X).__name__}."
+        )
+    return table
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """Like ``np.asarray``, but masked entries become NaN and numbers never become text."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+    array = np.asarray(values)
+    if array.dtype.kind in "US" and isinstance(values, list | tuple):
+        objects = np.asarray(values, dtype=object)
+        if not all(isinstance(value, str | bytes) for value in objects.flat):
+            return objects
+    return array
+
+
+def count_rows(table: Any) -> int:
+    """Return the number of rows of a table from `as_table`."""
+    return int(table.shape[0]) if hasattr(table, "shape") else len(table)
+
+
+def take_rows(table: Any, rows: NDArray[np.integer[Any]] | slice) -> Any:
+    """Return the rows at these positions, which may repeat."""
+    return table[rows] if isinstance(table, np.ndarray) else _safe_indexing(table, rows)
+
+
+def take_columns(table: Any, columns: NDArray[np.integer[Any]]) -> Any:
+    """Return the columns at these positions. In a frame, repeats of "a" are "a#2", "a#3", ..."""
+    if not is_frame(table):
+        return table[:, columns]
+    positions = columns.tolist()
+    if len(set(positions)) == len(positions):
+        return _safe_indexing(table, positions, axis=1)
+    frame = nw.from_native(table, eager_only=True)
+    names = frame.columns
+    seen: Counter[int] = Counter()
+    selection = []
+    for position in positions:
+        seen[position] += 1
+        suffix = f"#{seen[position]}" if seen[position] > 1 else ""
+        selection.append(frame[:, position].alias(f"{names[position]}{suffix}"))
+    return frame.select(selection).to_native()
