@@ -1,0 +1,23 @@
+// What stumps and trees minimise when they choose a split.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace bagblend {
+
+enum class Criterion : std::uint8_t {
+  /// Gini for classes, squared error for targets.
+  automatic,
+  gini,
+  entropy,
+  /// The weight of the misclassified rows.
+  error,
+  squared_error,
+};
+
+/// The criterion's name in Python and in model files.
+std::string_view criterion_name(Criterion criterion);
+Criterion criterion_named(std::string_view name);
+
+}  // namespace bagblend

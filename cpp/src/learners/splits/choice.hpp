@@ -1,0 +1,65 @@
+// The rules that turn scores into one split. Stumps and trees share them, so a stump is the tree
+// of depth 1 from the same seed.
+//
+// A node is split unless it is pure (one class, or one target value) or has no candidate; a split
+// that gains nothing still counts, or XOR could not be fitted. A column's candidates are:
+//   - each gap between neighbouring distinct values in the node, with missing rows going right;
+//   - the same gaps with missing rows going left, if the node has any in that column;
+//   - present against missing, if it has both. This comes after the last gap.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "runtime/random.hpp"
+
+namespace bagblend::detail {
+
+// A node's randomness follows from its path, so it is the same in whatever order nodes are grown.
+constexpr std::uint64_t root_key(std::uint64_t member_seed) { return derive(member_seed, 0); }
+constexpr std::uint64_t child_key(std::uint64_t node_key, bool right) {
+  return derive(node_key, right ? 1 : 0);
+}
+constexpr std::uint64_t column_draw_key(std::uint64_t node_key) { return derive(node_key, 2); }
+
+// Distinct for distinct columns.
+constexpr std::uint64_t column_priority(std::uint64_t node_key, std::uint32_t column) {
+  return derive(node_key, std::uint64_t{3} + column);
+}
+
+struct Candidate {
+  double score = -std::numeric_limits<double>::infinity();
+  std::uint32_t column = 0;
+  // Any number that grows with the threshold, such as the rank of the last value on the left.
+  std::uint32_t position = 0;
+  bool missing_left = false;
+
+  [[nodiscard]] bool exists() const { return score > -std::numeric_limits<double>::infinity(); }
+
+  // A total order, so the best candidate does not depend on the order of the search.
+  [[nodiscard]] bool beats(const Candidate& other, std::uint64_t node_key) const {
+    if (score != other.score) return score > other.score;
+    if (column != other.column) {
+      return column_priority(node_key, column) > column_priority(node_key, other.column);
+    }
+    if (position != other.position) return position < other.position;
+    return !missing_left && other.missing_left;
+  }
+};
+
+// The threshold of present against missing.
+inline constexpr double kAbovePresent = std::numeric_limits<double>::infinity();
+
+// Midway between neighbouring values, with low <= threshold < high even if they are adjacent or
+// huge. Never -0.0, so the sign of a zero in the data leaves no trace.
+inline double threshold_between(double low, double high) {
+  const double middle = low / 2 + high / 2;
+  return (low <= middle && middle < high ? middle : low) + 0.0;
+}
+
+// Where missing values go if the node had none in the column: to the heavier side.
+inline bool unseen_missing_goes_left(double left_weight, double right_weight) {
+  return left_weight > right_weight;
+}
+
+}  // namespace bagblend::detail

@@ -1,0 +1,142 @@
+#include "learners/splits/sorted_columns.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "learners/splits/radix_sort.hpp"
+
+namespace bagblend::detail {
+namespace {
+
+constexpr double kNanosecondsPerValue = 6;
+// Neighbouring columns are read together, because in C order they share cache lines.
+constexpr std::size_t kWidestGroup = 8;
+
+template <class Real>
+class ColumnSorter {
+ public:
+  ColumnSorter(const MatrixView<Real>& view, std::size_t group, Job& job)
+      : view_(view),
+        job_(job),
+        codes_(group * view.rows),
+        items_(view.rows),
+        spare_(view.rows),
+        rows_(view.rows),
+        ranks_(view.rows) {}
+
+  void sort(std::size_t first, std::size_t count, FunctionRef<void(const SortedColumn&)> take) {
+    read(first, count);
+    for (std::size_t offset = 0; offset < count; ++offset) {
+      const std::size_t present = sort_column(&codes_[offset * view_.rows]);
+      take({first + offset, rows_, {ranks_.data(), present}});
+    }
+  }
+
+ private:
+  // An unsigned number that orders as the value does.
+  using Code = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  static constexpr Code kMissing = std::numeric_limits<Code>::max();
+  static constexpr Code kSign = kMissing / 2 + 1;
+  static constexpr unsigned kLowBits = 8 * sizeof(Code) - 32;
+
+  // Negating, unlike flipping bits, merges the two zeros and keeps trailing zero bits.
+  static Code encode(Real value) {
+    const auto bits = std::bit_cast<Code>(value);
+    const Code negative = Code{0} - (bits >> (8 * sizeof(Code) - 1));
+    const Code code = kSign + (((bits & ~kSign) ^ negative) - negative);
+    return std::isnan(value) ? kMissing : code;
+  }
+
+  void read(std::size_t first, std::size_t count) {
+    constexpr std::size_t kBlock = 128;
+    const MatrixView<Real> view = view_;
+    for (std::size_t start = 0; start < view.rows; start += kBlock) {
+      const std::size_t end = std::min(view.rows, start + kBlock);
+      for (std::size_t offset = 0; offset < count; ++offset) {
+        Code* codes = &codes_[offset * view.rows];
+        for (std::size_t row = start; row < end; ++row) {
+          codes[row] = encode(view(row, first + offset));
+        }
+      }
+    }
+  }
+
+  // Fills rows_ and ranks_, and returns the number of present rows.
+  std::size_t sort_column(const Code* codes) {
+    const std::size_t rows = view_.rows;
+    std::size_t present = 0;
+    for (std::uint32_t row = 0; row < rows; ++row) {
+      items_[present] = keyed(static_cast<std::uint32_t>(codes[row] >> kLowBits), row);
+      present += codes[row] != kMissing;
+    }
+    for (std::size_t row = 0, place = present; place < rows; ++row) {
+      rows_[place] = static_cast<std::uint32_t>(row);
+      place += codes[row] == kMissing;
+    }
+    const std::span<Keyed> sorted = radix_sort({items_.data(), present}, spare_.data(), job_);
+    if constexpr (kLowBits == 0) {
+      append(sorted, 0, 0);
+    } else {
+      append_by_low_halves(sorted, codes);
+    }
+    return present;
+  }
+
+  // Writes sorted items from `place` on, ranked from `rank`. Returns the next rank.
+  std::uint32_t append(std::span<const Keyed> sorted, std::size_t place, std::uint32_t rank) {
+    std::uint32_t previous = sorted.empty() ? 0 : key_of(sorted[0]);
+    for (const Keyed item : sorted) {
+      rank += key_of(item) != previous;
+      previous = key_of(item);
+      rows_[place] = index_of(item);
+      ranks_[place++] = rank;
+    }
+    return rank + 1;
+  }
+
+  // The high half of a double settles nearly every comparison; this settles the rest.
+  void append_by_low_halves(std::span<Keyed> sorted, const Code* codes) {
+    Keyed* spare = sorted.data() == items_.data() ? spare_.data() : items_.data();
+    std::uint32_t rank = 0;
+    for (std::size_t start = 0, end = 0; start < sorted.size(); start = end) {
+      while (++end < sorted.size() && key_of(sorted[end]) == key_of(sorted[start])) {
+      }
+      std::span<Keyed> run = sorted.subspan(start, end - start);
+      if (run.size() > 1) {
+        for (Keyed& item : run) {
+          item = keyed(static_cast<std::uint32_t>(codes[index_of(item)]), index_of(item));
+        }
+        run = radix_sort(run, spare, job_);
+      }
+      rank = append(run, start, rank);
+    }
+  }
+
+  MatrixView<Real> view_;
+  Job& job_;
+  Buffer<Code> codes_;
+  Buffer<Keyed> items_;
+  Buffer<Keyed> spare_;
+  Buffer<std::uint32_t> rows_;
+  Buffer<std::uint32_t> ranks_;
+};
+
+}  // namespace
+
+void sort_columns(const Features& features, Job& job, FunctionRef<void(const SortedColumn&)> take) {
+  features.visit([&]<class Real>(const MatrixView<Real>& view) {
+    const std::size_t group =
+        std::clamp<std::size_t>(view.columns / (5 * job.threads()), 1, kWidestGroup);
+    PerWorker<ColumnSorter<Real>> sorters(job);
+    job.for_each_block(view.columns, group,
+                       kNanosecondsPerValue * static_cast<double>(view.rows * view.columns),
+                       [&](std::size_t first, std::size_t count, std::size_t worker) {
+                         sorters.get(worker, view, group, job).sort(first, count, take);
+                       });
+  });
+}
+
+}  // namespace bagblend::detail

@@ -1,0 +1,89 @@
+// Regression targets in fixed point, so that their sums are exact, and the estimate of a leaf.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+
+namespace bagblend::detail {
+
+// Exact sums stay within 2^kSumBits, plus rounding.
+inline constexpr int kSumBits = 52;
+
+// Multiplies by 2^exponent, which may itself be outside the range of a double.
+class PowerOfTwo {
+ public:
+  explicit PowerOfTwo(int exponent = 0)
+      : first_(std::ldexp(1.0, exponent / 2)), second_(std::ldexp(1.0, exponent - exponent / 2)) {}
+  double operator()(double value) const { return value * first_ * second_; }
+
+ private:
+  double first_;
+  double second_;
+};
+
+// The nearest whole number, for magnitudes up to 2^51.
+inline double nearest_whole(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
+
+// The least e with high - low < 2^e.
+inline int range_exponent(double low, double high) {
+  int exponent = 0;
+  const bool overflows = std::isinf(high - low);
+  std::frexp(overflows ? high / 2 - low / 2 : high - low, &exponent);
+  return exponent + (overflows ? 1 : 0);
+}
+
+// Maps targets to whole numbers around zero. A root starts from the scale of all the training
+// targets and the largest bag, which all members share; a child starts from its parent's. Either
+// takes a scale of its own only if that is much finer.
+class TargetScale {
+ public:
+  TargetScale() = default;
+  // For sums of up to `count` targets in [low, high].
+  TargetScale(double low, double high, double count) {
+    exponent_ = low == high ? 0 : kSumBits - range_exponent(0, count) - range_exponent(low, high);
+    scale_ = PowerOfTwo(exponent_);
+    centre_ = scale_(low) + nearest_whole((scale_(high) - scale_(low)) / 2);
+  }
+  static TargetScale shared(std::span<const double> targets, std::size_t largest_bag) {
+    const auto [low, high] = std::minmax_element(targets.begin(), targets.end());
+    return {*low, *high, static_cast<double>(largest_bag)};
+  }
+
+  // A row adds its count times this to a sum.
+  double operator()(double target) const { return nearest_whole(scale_(target) - centre_); }
+  // One unit is 2^-exponent.
+  [[nodiscard]] int exponent() const { return exponent_; }
+  // Whether a node whose own scale would be `own` takes it in place of this one.
+  [[nodiscard]] bool yields_to(const TargetScale& own) const {
+    return own.exponent_ >= exponent_ + kSlackBits;
+  }
+
+ private:
+  static constexpr int kSlackBits = 8;
+
+  int exponent_ = 0;
+  PowerOfTwo scale_;
+  double centre_ = 0;
+};
+
+// The weighted mean of a leaf's targets, taken in ascending order of row. It sums differences from
+// the first target, so offsets cost no precision and a pure leaf holds exactly its target.
+template <class TargetOf, class WeightOf>
+double leaf_estimate(std::size_t rows, const TargetOf& target_of, const WeightOf& weight_of) {
+  const auto mean_in = [&](double unit) {
+    const double anchor = target_of(0) * unit;
+    double sum = 0;
+    double weight = 0;
+    for (std::size_t index = 0; index < rows; ++index) {
+      sum += weight_of(index) * (target_of(index) * unit - anchor);
+      weight += weight_of(index);
+    }
+    return (anchor + sum / weight) / unit;
+  };
+  const double mean = mean_in(1.0);
+  return std::isfinite(mean) ? mean : mean_in(0x1p-64);
+}
+
+}  // namespace bagblend::detail
