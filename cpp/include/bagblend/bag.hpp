@@ -35,7 +35,7 @@ enum class Link : std::uint8_t {
   softmax,
 };
 
-inline constexpr double kProbabilityFloor = 1e-3;
+inline constexpr std::size_t kMaxMembers = 100'000'000;
 
 struct Blend {
   Voting voting = Voting::soft;

@@ -18,6 +18,9 @@ struct Training;
 class Trainer;
 }  // namespace detail
 
+/// Members' probabilities are raised to this before their logarithm is taken.
+inline constexpr double kProbabilityFloor = 1e-3;
+
 /// A learner as a model file records it.
 struct LearnerInfo {
   /// "pocket", "stump" or "tree".

@@ -9,7 +9,7 @@
 
 namespace bagblend {
 
-/// Rows, draws per bag and members are each at most this many.
+/// Rows and draws a bag are each at most this many.
 inline constexpr std::size_t kMaxCount = (std::size_t{1} << 31U) - 1;
 
 /// A read-only matrix that the caller owns. Strides count elements.

@@ -9,7 +9,9 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <exception>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -28,7 +30,8 @@ constexpr std::size_t round_up(std::size_t count, std::size_t step) {
 
 class Job {
  public:
-  explicit Job(const Execution& execution);
+  explicit Job(const Execution& execution) : execution_(execution) {}
+  explicit Job(Execution&&) = delete;
 
   // The budget, the calling thread included.
   [[nodiscard]] std::size_t threads() const;
@@ -58,7 +61,8 @@ class Job {
  private:
   class Loop;
 
-  std::size_t borrow_threads(std::size_t wanted);
+  bool borrow_thread();
+  void fail(std::exception_ptr failure) noexcept;
 
   const Execution& execution_;
   std::thread::id caller_ = std::this_thread::get_id();
@@ -68,8 +72,8 @@ class Job {
   std::atomic<std::size_t> busy_ = 1;
   std::atomic<std::size_t> done_ = 0;
   std::atomic<bool> stopped_ = false;
+  std::mutex failure_mutex_;
   std::exception_ptr failure_;
-  std::atomic<bool> failed_ = false;
 };
 
 // One workspace for each worker of a loop, made by the thread that uses it.

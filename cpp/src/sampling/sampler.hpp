@@ -19,6 +19,7 @@ namespace bagblend::detail {
 struct Tally {
   Buffer<std::uint32_t> rows;
   Buffer<std::uint32_t> counts;
+  // All zero between bags.
   Buffer<std::uint32_t> scratch;
 };
 
@@ -26,7 +27,7 @@ class Sampler {
  public:
   Sampler(const Population& population, const Sampling& sampling, std::uint64_t seed);
 
-  // Passes the member's rows, with their repeats, to `sink` in chunks of a few thousand.
+  // Passes the member's rows, with their repeats, to `sink` at most kDrawChunk at a time.
   void draw(std::size_t member, RowSink sink) const;
   // Takes time in proportion to the bag's size when that is far below the number of rows.
   void tally(std::size_t member, Tally& tally) const;
@@ -51,10 +52,15 @@ class Sampler {
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
  private:
-  void form_pools(std::vector<std::uint32_t> units, std::span<const std::int32_t> strata,
-                  std::span<const double> weights, std::size_t unit_count);
-  void form_groups(std::span<const std::uint32_t> kept);
-  void form_blocks(std::vector<std::uint32_t> kept);
+  // Returns the number of draws. `units` is empty if it would be 0 to count - 1; `strata` and
+  // `weights` are indexed by unit.
+  std::size_t form_pools(std::size_t count, std::vector<std::uint32_t> units,
+                         std::span<const std::int32_t> strata, std::span<const double> weights);
+  void form_groups();
+  void form_blocks();
+  void draw_groups(std::uint64_t key, RowSink sink) const;
+  void draw_blocks(std::uint64_t key, RowSink sink) const;
+  void draw_pools(std::uint64_t key, RowSink sink) const;
 
   std::size_t rows_;
   std::size_t columns_;
@@ -65,8 +71,10 @@ class Sampler {
   std::uint64_t seed_;
 
   std::vector<Pool> pools_;
-  // For groups and blocks: the kept rows, group by group or in order, and where each group starts.
-  std::vector<std::uint32_t> unit_rows_;
+  std::size_t kept_count_;
+  // The rows of positive weight, group by group if there are groups. Empty if it would be 0, 1, ...
+  std::vector<std::uint32_t> kept_;
+  // Where each group starts in kept_, then its end.
   std::vector<std::uint32_t> group_starts_;
   std::size_t typical_size_ = 0;
   std::size_t largest_size_ = 0;

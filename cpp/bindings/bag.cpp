@@ -1,0 +1,121 @@
+#include "bagblend/bag.hpp"
+
+#include <pybind11/stl/filesystem.h>
+
+#include "bagblend/storage.hpp"
+#include "dataset.hpp"
+
+namespace bagblend::bindings {
+namespace {
+
+constexpr std::array<std::string_view, 2> kVotings{"soft", "hard"};
+constexpr std::array<std::string_view, 3> kLinks{"average", "sum", "softmax"};
+
+void bind_blend(py::module_& module) {
+  using Floats = std::optional<Array<double>>;
+  const auto make = [](std::string_view voting, std::string_view link, const Floats& weights,
+                       const Floats& intercept) {
+    return Blend{to_enum<Voting>(voting, kVotings), to_enum<Link>(link, kLinks),
+                 to_vector(to_span(weights)), to_vector(to_span(intercept))};
+  };
+  py::class_<Blend>(module, "Blend")
+      .def(py::init(make), "voting"_a = "soft", "link"_a = "average", "weights"_a = py::none(),
+           "intercept"_a = py::none())
+      .def_property_readonly(
+          "voting", [](const Blend& self) { return kVotings[static_cast<int>(self.voting)]; })
+      .def_property_readonly("link",
+                             [](const Blend& self) { return kLinks[static_cast<int>(self.link)]; })
+      .def_property_readonly("weights", [](const Blend& self) { return to_numpy(self.weights); })
+      .def_property_readonly("intercept",
+                             [](const Blend& self) { return to_numpy(self.intercept); });
+}
+
+template <auto Predict>
+void bind_prediction(py::class_<Bag>& type, const char* name) {
+  type.def(
+      name,
+      [](const Bag& self, const py::array& array, std::size_t threads) {
+        const Features features = to_features(array);
+        return to_numpy(
+            run(threads, [&](const auto& how) { return (self.*Predict)(features, how); }));
+      },
+      "features"_a, "threads"_a);
+}
+
+py::dict note_arrays(const Bag& bag) {
+  py::dict arrays;
+  for (const auto& [name, values] : bag.notes().arrays) arrays[py::str(name)] = to_numpy(values);
+  return arrays;
+}
+
+Bag with_notes(const Bag& bag, std::map<std::string, std::string> texts,
+               const std::map<std::string, Array<double>>& arrays) {
+  Notes notes{.texts = std::move(texts)};
+  for (const auto& [name, values] : arrays) notes.arrays[name] = to_vector(to_span(values));
+  return bag.with_notes(std::move(notes));
+}
+
+void bind_model(py::module_& module) {
+  py::class_<Bag> type(module, "Bag");
+  type.def_property_readonly("size", &Bag::size)
+      .def_property_readonly("n_columns", &Bag::columns)
+      .def_property_readonly("n_classes", &Bag::classes)
+      .def_property_readonly("first_member", &Bag::first_member)
+      .def_property_readonly("data_fingerprint", &Bag::data_fingerprint)
+      .def_property_readonly("learner_name", [](const Bag& self) { return self.learner().name; })
+      .def_property_readonly("learner_parameters",
+                             [](const Bag& self) { return self.learner().parameters; })
+      .def_property_readonly("plan", [](const Bag& self) { return self.plan(); })
+      .def_property_readonly("schema", &Bag::schema)
+      .def_property_readonly("blend", &Bag::blend)
+      .def_property_readonly("note_texts", [](const Bag& self) { return self.notes().texts; })
+      .def_property_readonly("note_arrays", note_arrays)
+      .def("with_blend", &Bag::with_blend, "blend"_a)
+      .def("with_notes", with_notes, "texts"_a, "arrays"_a)
+      .def("extract", &Bag::extract, "member"_a)
+      .def("feature_importances",
+           [](const Bag& self) { return to_numpy(self.feature_importances()); })
+      .def(py::pickle([](const Bag& self) { return py::bytes(to_bytes(self)); },
+                      [](const py::bytes& bytes) { return from_bytes(std::string_view(bytes)); }));
+  bind_prediction<&Bag::predict_classes>(type, "predict_classes");
+  bind_prediction<&Bag::predict_values>(type, "predict_values");
+  bind_prediction<&Bag::predict_probabilities>(type, "predict_probabilities");
+  bind_prediction<&Bag::predict_scores>(type, "predict_scores");
+  bind_prediction<&Bag::member_votes>(type, "member_votes");
+  bind_prediction<&Bag::member_outputs>(type, "member_outputs");
+  bind_prediction<&Bag::out_of_bag>(type, "out_of_bag");
+}
+
+}  // namespace
+
+void bind_bag(py::module_& module) {
+  const py::class_<Learner> learner_type(module, "Learner");
+  bind_blend(module);
+  bind_model(module);
+
+  module.def(
+      "fit_bag",
+      [](const HeldDataset& held, const Learner& learner, std::size_t members, std::uint64_t seed,
+         const Sampling& sampling, std::string_view voting, std::size_t first_member,
+         std::size_t threads, const py::object& on_progress) {
+        const BagOptions options{members, seed, sampling, to_enum<Voting>(voting, kVotings),
+                                 first_member};
+        return run(
+            threads, [&](const auto& how) { return fit_bag(held.data, learner, options, how); },
+            on_progress);
+      },
+      "data"_a, "learner"_a, "members"_a, "seed"_a, "sampling"_a = Sampling{}, "voting"_a = "soft",
+      "first_member"_a = 0, "threads"_a = 0, "on_progress"_a = py::none());
+  module.def(
+      "fit_alone",
+      [](const HeldDataset& held, const Learner& learner, std::uint64_t seed, std::size_t threads) {
+        return run(threads,
+                   [&](const auto& how) { return fit_alone(held.data, learner, seed, how); });
+      },
+      "data"_a, "learner"_a, "seed"_a, "threads"_a);
+  module.def("join", [](const std::vector<Bag>& parts) { return join(parts); }, "parts"_a);
+  module.def("save", save, "bag"_a, "path"_a, py::call_guard<py::gil_scoped_release>());
+  module.def("load", load, "path"_a, py::call_guard<py::gil_scoped_release>());
+}
+
+}  // namespace bagblend::bindings

@@ -1,0 +1,121 @@
+// Conversions between NumPy and the core's types, and running the core without the GIL.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "bagblend/execution.hpp"
+#include "bagblend/matrix.hpp"
+
+namespace bagblend::bindings {
+
+namespace py = pybind11;
+using pybind11::literals::operator""_a;
+
+// A contiguous array of T, converted if need be.
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::span<const T> to_span(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+template <class T>
+std::span<const T> to_span(const std::optional<Array<T>>& array) {
+  return array ? to_span(*array) : std::span<const T>{};
+}
+
+template <class T>
+std::vector<T> to_vector(std::span<const T> values) {
+  return {values.begin(), values.end()};
+}
+
+// A view of a 2-D array whose elements are T.
+template <class T>
+MatrixView<T> to_view(const py::array& array) {
+  if (array.ndim() != 2) throw py::value_error("expected a 2-D array");
+  const auto stride = [&](int axis) -> std::size_t {
+    if (array.shape(axis) <= 1) return 1;
+    const py::ssize_t bytes = array.strides(axis);
+    if (bytes < 0 || bytes % static_cast<py::ssize_t>(sizeof(T)) != 0) {
+      throw py::value_error("the array's strides are negative or unaligned; copy it");
+    }
+    return static_cast<std::size_t>(bytes) / sizeof(T);
+  };
+  if (reinterpret_cast<std::uintptr_t>(array.data()) % alignof(T) != 0) {
+    throw py::value_error("the array is unaligned; copy it");
+  }
+  return {static_cast<const T*>(array.data()), static_cast<std::size_t>(array.shape(0)),
+          static_cast<std::size_t>(array.shape(1)), stride(0), stride(1)};
+}
+
+inline Features to_features(const py::array& array) {
+  if (py::isinstance<py::array_t<float>>(array)) return to_view<float>(array);
+  if (py::isinstance<py::array_t<double>>(array)) return to_view<double>(array);
+  throw py::type_error("features must be float32 or float64");
+}
+
+// Moves `values` to the heap, for an array to own.
+template <class Values>
+std::pair<const Values*, py::capsule> adopt(Values values) {
+  auto held = std::make_unique<Values>(std::move(values));
+  py::capsule owner(held.get(), [](void* pointer) { delete static_cast<Values*>(pointer); });
+  return {held.release(), std::move(owner)};
+}
+
+template <class T>
+py::array_t<T> to_numpy(std::vector<T> values) {
+  const auto [held, owner] = adopt(std::move(values));
+  return py::array_t<T>(static_cast<py::ssize_t>(held->size()), held->data(), owner);
+}
+
+template <class T>
+py::array_t<T> to_numpy(Matrix<T> values) {
+  const auto [held, owner] = adopt(std::move(values));
+  return py::array_t<T>({held->rows(), held->columns()}, held->row(0), owner);
+}
+
+// Enumerations cross as text; `names` lists them in order.
+template <class Enum, std::size_t Count>
+Enum to_enum(std::string_view name, const std::array<std::string_view, Count>& names) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) throw py::value_error("unknown option '" + std::string(name) + "'");
+  return static_cast<Enum>(found - names.begin());
+}
+
+// Returns work(execution), run without the GIL and stopped by Ctrl-C.
+template <class Work>
+auto run(std::size_t threads, const Work& work, const py::object& on_progress = py::none()) {
+  Execution execution{.threads = threads};
+  // The first poll comes at once. Skipping it spares short calls a wait for the GIL.
+  execution.should_cancel = [is_first = true]() mutable {
+    if (std::exchange(is_first, false)) return false;
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    return false;
+  };
+  if (!on_progress.is_none()) {
+    execution.on_progress = [&on_progress](std::size_t done) {
+      const py::gil_scoped_acquire gil;
+      on_progress(done);
+    };
+  }
+  const py::gil_scoped_release released;
+  return work(execution);
+}
+
+}  // namespace bagblend::bindings

@@ -1,0 +1,20 @@
+#include <pybind11/pybind11.h>
+
+namespace bagblend::bindings {
+
+void bind_runtime(pybind11::module_& module);
+void bind_sampling(pybind11::module_& module);
+void bind_dataset(pybind11::module_& module);
+void bind_bag(pybind11::module_& module);
+void bind_tree_description(pybind11::module_& module);
+
+}  // namespace bagblend::bindings
+
+PYBIND11_MODULE(_core, module) {
+  using namespace bagblend::bindings;
+  bind_runtime(module);
+  bind_sampling(module);
+  bind_dataset(module);
+  bind_bag(module);
+  bind_tree_description(module);
+}

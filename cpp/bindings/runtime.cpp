@@ -1,0 +1,31 @@
+#include <filesystem>
+
+#include "bagblend/learner.hpp"
+#include "convert.hpp"
+
+namespace bagblend::bindings {
+
+void bind_runtime(py::module_& module) {
+  module.attr("MAX_COUNT") = kMaxCount;
+  module.attr("PROBABILITY_FLOOR") = kProbabilityFloor;
+  module.def("available_threads", available_threads);
+  module.def("build_info", [] {
+    const BuildInfo info = build_info();
+    return py::dict("version"_a = info.version, "compiler"_a = info.compiler,
+                    "instruction_set"_a = info.instruction_set);
+  });
+
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
+  py::register_local_exception_translator([](std::exception_ptr failure) {
+    try {
+      std::rethrow_exception(failure);
+    } catch (const std::filesystem::filesystem_error& error) {
+      errno = error.code().value();
+      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+    } catch (const std::bad_alloc&) {
+      py::set_error(PyExc_MemoryError, "not enough memory: use fewer rows, members or threads");
+    }
+  });
+}
+
+}  // namespace bagblend::bindings

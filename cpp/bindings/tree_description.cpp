@@ -1,0 +1,23 @@
+#include "bagblend/tree_description.hpp"
+
+#include "bagblend/bag.hpp"
+#include "convert.hpp"
+
+namespace bagblend::bindings {
+
+void bind_tree_description(py::module_& module) {
+  py::class_<TreeNode>(module, "TreeNode")
+      .def_readonly("depth", &TreeNode::depth)
+      .def_readonly("left", &TreeNode::left)
+      .def_readonly("right", &TreeNode::right)
+      .def_readonly("column", &TreeNode::column)
+      .def_readonly("threshold", &TreeNode::threshold)
+      .def_readonly("missing_goes_left", &TreeNode::missing_goes_left)
+      .def_readonly("outputs", &TreeNode::outputs);
+  module.def(
+      "describe_tree",
+      [](const Bag& bag, std::size_t member) { return describe_tree(bag.member(member)); }, "bag"_a,
+      "member"_a);
+}
+
+}  // namespace bagblend::bindings

@@ -1,0 +1,10 @@
+// The whole public interface.
+#pragma once
+
+#include "bagblend/bag.hpp"
+#include "bagblend/dataset.hpp"
+#include "bagblend/execution.hpp"
+#include "bagblend/matrix.hpp"
+#include "bagblend/sampling.hpp"
+#include "bagblend/storage.hpp"
+#include "bagblend/tree_description.hpp"

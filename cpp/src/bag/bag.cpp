@@ -1,0 +1,111 @@
+// A bag as a value: its parts, and the bags that can be made from it.
+#include "bagblend/bag.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "bag/state.hpp"
+#include "runtime/errors.hpp"
+
+namespace bagblend {
+
+using detail::BagState;
+using detail::require;
+
+void detail::check_member_range(std::size_t first_member, std::size_t members) {
+  require(members >= 1 && members <= kMaxMembers,
+          "the number of members (n_estimators) must be from 1 to ", kMaxMembers, ", not ", members,
+          ".");
+  require(first_member <= kMaxMembers - members, "members are numbered below ", kMaxMembers, ".");
+}
+
+Bag::Bag(BagState state) {
+  detail::check_member_range(state.first_member, state.members.size());
+  detail::check_schema(state.schema, state.shape.columns, state.shape.classes);
+  detail::check_blend(state.blend, state.shape, state.members.size());
+  state_ = std::make_shared<const BagState>(std::move(state));
+}
+
+std::size_t Bag::size() const { return state_->members.size(); }
+std::size_t Bag::columns() const { return state_->shape.columns; }
+std::size_t Bag::classes() const { return state_->shape.classes; }
+std::size_t Bag::first_member() const { return state_->first_member; }
+std::uint64_t Bag::data_fingerprint() const { return state_->data_fingerprint; }
+const LearnerInfo& Bag::learner() const { return state_->learner; }
+const SamplingPlan& Bag::plan() const { return state_->plan; }
+const Schema& Bag::schema() const { return state_->schema; }
+const Blend& Bag::blend() const { return state_->blend; }
+const Notes& Bag::notes() const { return state_->notes; }
+
+const Member& Bag::member(std::size_t index) const {
+  require(index < size(), "there is no member ", index, " in a bag of ", size(), ".");
+  return *state_->members[index];
+}
+
+Bag Bag::with_blend(Blend blend) const {
+  BagState state = *state_;
+  state.blend = std::move(blend);
+  return Bag(std::move(state));
+}
+
+Bag Bag::with_notes(Notes notes) const {
+  BagState state = *state_;
+  state.notes = std::move(notes);
+  return Bag(std::move(state));
+}
+
+Bag Bag::extract(std::size_t index) const {
+  const Member& whole = member(index);
+  const auto kept = plan().columns(first_member() + index);
+  Schema names{.labels = schema().labels};
+  for (std::size_t at = 0; at < kept.size(); ++at) {
+    if (!schema().column_names.empty())
+      names.column_names.push_back(schema().column_names[kept[at]]);
+    const auto categories = schema().categories.find(kept[at]);
+    if (categories != schema().categories.end()) names.categories[at] = categories->second;
+  }
+  return Bag(BagState{
+      .learner = learner(),
+      .plan = {{plan().population().rows, kept.size()}, {.with_replacement = false}, plan().seed()},
+      .shape = {kept.size(), classes()},
+      .schema = std::move(names),
+      .members = {whole.restricted_to(kept)}});
+}
+
+std::vector<double> Bag::feature_importances() const {
+  std::vector<double> totals(columns());
+  for (std::size_t index = 0; index < size(); ++index) {
+    const double weight = blend().weights.empty() ? 1 : std::abs(blend().weights[index]);
+    state_->members[index]->add_importances(weight, totals);
+  }
+  const double sum = std::accumulate(totals.begin(), totals.end(), 0.0);
+  if (sum > 0) {
+    for (double& total : totals) total /= sum;
+  }
+  return totals;
+}
+
+Bag join(std::span<const Bag> parts) {
+  require(!parts.empty(), "there are no bags to join.");
+  BagState whole = parts.front().state();
+  whole.blend = {.voting = parts.back().blend().voting};
+  whole.notes = {};
+  for (const Bag& part : parts.subspan(1)) {
+    require(part.learner() == whole.learner,
+            "the new members come from another learner, or other parameters, than the old.");
+    require(part.plan() == whole.plan,
+            "the new members come from another sampling plan than the old: the seed, the data's "
+            "shape, the weights, the groups or a sampling option changed.");
+    require(part.classes() == whole.shape.classes && part.schema() == whole.schema,
+            "the new members have other labels, column names or categories than the old.");
+    require(part.first_member() == whole.first_member + whole.members.size(),
+            "bags to be joined must hold consecutive ranges of members.");
+    if (part.data_fingerprint() != whole.data_fingerprint) whole.data_fingerprint = 0;
+    const auto& members = part.state().members;
+    whole.members.insert(whole.members.end(), members.begin(), members.end());
+  }
+  return Bag(std::move(whole));
+}
+
+}  // namespace bagblend

@@ -1,0 +1,51 @@
+// What a Bag holds.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "bagblend/bag.hpp"
+#include "combine/combiner.hpp"
+#include "data/checks.hpp"
+#include "learners/member.hpp"
+
+namespace bagblend::detail {
+
+// The combiner, compiled at the first prediction. It takes no lock, so neither a fork nor a host
+// callback can leave one held; threads that race each compile it, and one copy is kept.
+class CombinerCache {
+ public:
+  CombinerCache() = default;
+  // A copy of a bag's state is about to change, so it starts empty.
+  CombinerCache(const CombinerCache& /*other*/) {}
+  CombinerCache& operator=(const CombinerCache&) = delete;
+  ~CombinerCache() { delete combiner_.load(); }
+
+  const Combiner& get(const BagState& state, Job& job) const;
+
+ private:
+  mutable std::atomic<const Combiner*> combiner_ = nullptr;
+};
+
+struct BagState {
+  LearnerInfo learner;
+  SamplingPlan plan;
+  ModelShape shape;
+  Schema schema;
+  std::vector<MemberPtr> members;
+  std::size_t first_member = 0;
+  std::uint64_t data_fingerprint = 0;
+  Blend blend{};
+  Notes notes{};
+  CombinerCache combiner{};
+
+  // Refuses features of the wrong shape now, and bad values when the check is run.
+  [[nodiscard]] FeatureCheck feature_check(const Features& features) const;
+};
+
+void check_member_range(std::size_t first_member, std::size_t members);
+
+}  // namespace bagblend::detail
