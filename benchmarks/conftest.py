@@ -1,0 +1,50 @@
+"""The `race` fixture, and the table of ratios that ends a run."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+import racing
+import workloads
+
+REPORT = pytest.StashKey[list[str]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--data", type=Path, help="a folder of public data sets as .csv.gz")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.stash[REPORT] = []
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    # Peers warn freely, and the tests already hold bagblend to no warnings.
+    item.add_marker(pytest.mark.filterwarnings("ignore"))
+
+
+@pytest.fixture
+def race(benchmark: Any, request: pytest.FixtureRequest) -> Any:
+    """`racing.race`, less its first argument."""
+    yield partial(racing.race, benchmark)
+    if "peers" in benchmark.extra_info:
+        job = request.node.name.removeprefix("test_")
+        request.config.stash[REPORT] += racing.describe(job, benchmark.extra_info)
+
+
+@pytest.fixture
+def real_data(request: pytest.FixtureRequest) -> Callable[[str], workloads.Split]:
+    """Reads one of `workloads.REAL_SETS` from the --data folder."""
+    folder = request.config.getoption("--data")
+    if folder is None:
+        pytest.skip("needs --data")
+    return partial(workloads.read_real, folder)
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    terminalreporter.section("bagblend beside its peers")
+    for line in config.stash[REPORT]:
+        terminalreporter.write_line(line)
