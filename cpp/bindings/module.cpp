@@ -6,6 +6,7 @@ void bind_runtime(pybind11::module_& module);
 void bind_sampling(pybind11::module_& module);
 void bind_dataset(pybind11::module_& module);
 void bind_bag(pybind11::module_& module);
+void bind_reductions(pybind11::module_& module);
 void bind_tree_description(pybind11::module_& module);
 
 }  // namespace bagblend::bindings
@@ -16,5 +17,6 @@ PYBIND11_MODULE(_core, module) {
   bind_sampling(module);
   bind_dataset(module);
   bind_bag(module);
+  bind_reductions(module);
   bind_tree_description(module);
 }

@@ -195,3 +195,10 @@ def plurality_vote(
     labels: NDArray[Any], weights: NDArray[Any] | None, threads: int
 ) -> NDArray[Any]: ...
 def weighted_mean(values: NDArray[Any], weights: NDArray[Any] | None, threads: int) -> _Floats: ...
+def weighted_sum(values: NDArray[Any], weights: NDArray[Any] | None, threads: int) -> _Floats:
+    """Σ weight × value over axis 1 of a 2-D or 3-D array. Weights may be negative."""
+
+def vote_totals(
+    codes: NDArray[np.integer[Any]], n_classes: int, weights: NDArray[Any] | None, threads: int
+) -> _Floats:
+    """(rows, classes) total weight of the members that vote for each. Weights may be negative."""

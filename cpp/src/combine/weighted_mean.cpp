@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+#include "bagblend/reductions.hpp"
+#include "combine/row_sums.hpp"
+#include "combine/weighting.hpp"
+#include "runtime/errors.hpp"
+
+namespace bagblend {
+namespace detail {
+namespace {
+
+// (rows, members, classes) values of one element type.
+template <class T>
+struct Cube {
+  MatrixView<T> first_class;
+  std::size_t classes;
+  std::size_t class_stride;
+
+  // (rows, members)
+  [[nodiscard]] MatrixView<T> of_class(std::size_t label) const {
+    MatrixView<T> view = first_class;
+    view.data += label * class_stride;
+    return view;
+  }
+  // (classes, members)
+  [[nodiscard]] MatrixView<T> of_row(std::size_t row) const {
+    return {&first_class(row, 0), classes, first_class.columns, class_stride,
+            first_class.column_stride};
+  }
+};
+
+template <class T>
+void sum_block(const Cube<T>& values, std::size_t first, const MatrixView<double>& weights,
+               double* sums) {
+  const auto sum_values = BAGBLEND_KERNEL(sum_values);
+  const std::size_t count = weights.rows;
+  if (values.classes == 1) {
+    sum_values(values.first_class.slice(first, count), weights, sums);
+  } else if (values.class_stride == 1 && values.classes >= 8) {
+    for (std::size_t row = 0; row < count; ++row) {
+      sum_values(values.of_row(first + row),
+                 {&weights(row, 0), values.classes, weights.columns, 0, weights.column_stride},
+                 sums + row * values.classes);
+    }
+  } else {
+    Buffer<double> column(count);
+    for (std::size_t label = 0; label < values.classes; ++label) {
+      sum_values(values.of_class(label).slice(first, count), weights, column.data());
+      for (std::size_t row = 0; row < count; ++row)
+        sums[row * values.classes + label] = column[row];
+    }
+  }
+}
+
+template <class T>
+[[noreturn]] void explain_non_finite(const Cube<T>& values, std::size_t row, std::size_t label) {
+  for (std::size_t member = 0; member < values.first_class.columns; ++member) {
+    const T value = values.of_class(label)(row, member);
+    require(std::isfinite(value), "the value of member ", member, " in row ", row, " is ",
+            std::isnan(value) ? "NaN" : "infinite",
+            ". Values must be finite, whatever their weight: replace it or drop the member.");
+  }
+  refuse("the weighted sum of row ", row, " overflows a double. Scale the values or weights down.");
+}
+
+template <class T>
+Matrix<double> reduce(const Cube<T>& values, const MemberWeights& weights, WeightRule rule,
+                      const Execution& execution) {
+  const MatrixView<T>& shape = values.first_class;
+  const std::size_t classes = values.classes;
+  const Weighting weighting(weights, rule, "values", shape.rows, shape.columns);
+  require(classes > 0, "values is empty: it has 0 classes. Pass at least one.");
+  Matrix<double> result(shape.rows, classes);
+  const auto reduce_block = [&](std::size_t first, const BlockWeights& block) {
+    double* sums = result.row(first);
+    sum_block(values, first, block.weights, sums);
+    for (std::size_t row = 0; row < block.weights.rows; ++row) {
+      for (std::size_t label = 0; label < classes; ++label, ++sums) {
+        if (rule == WeightRule::shares) *sums /= block.masses[row];
+        // NaN and infinity survive any weight, zero included, so the sums show them all.
+        if (!std::isfinite(*sums)) explain_non_finite(values, first + row, label);
+      }
+    }
+  };
+  // Where classes interleave, each makes a pass over the block, which must stay in cache.
+  const bool interleaved = classes > 1 && values.class_stride < shape.row_stride;
+  weighting.for_each_block(shape, 0.04 * static_cast<double>(sizeof(T) * classes),
+                           interleaved ? classes * shape.columns * sizeof(T) : sizeof(double),
+                           execution, reduce_block);
+  return result;
+}
+
+Matrix<double> reduce(const MemberValues& values, const MemberWeights& weights, WeightRule rule,
+                      const Execution& execution) {
+  return values.first_class.visit([&]<class T>(const MatrixView<T>& view) {
+    return reduce(Cube<T>{view, values.classes, values.class_stride}, weights, rule, execution);
+  });
+}
+
+}  // namespace
+}  // namespace detail
+
+Matrix<double> weighted_mean(const MemberValues& values, const MemberWeights& weights,
+                             const Execution& execution) {
+  return detail::reduce(values, weights, detail::WeightRule::shares, execution);
+}
+
+Matrix<double> weighted_sum(const MemberValues& values, const MemberWeights& weights,
+                            const Execution& execution) {
+  return detail::reduce(values, weights, detail::WeightRule::free, execution);
+}
+
+}  // namespace bagblend
