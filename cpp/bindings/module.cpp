@@ -8,6 +8,7 @@ void bind_dataset(pybind11::module_& module);
 void bind_bag(pybind11::module_& module);
 void bind_reductions(pybind11::module_& module);
 void bind_tree_description(pybind11::module_& module);
+void bind_tree(pybind11::module_& module);
 
 }  // namespace bagblend::bindings
 
@@ -19,4 +20,5 @@ PYBIND11_MODULE(_core, module) {
   bind_bag(module);
   bind_reductions(module);
   bind_tree_description(module);
+  bind_tree(module);
 }

@@ -8,4 +8,5 @@
 #include "bagblend/reductions.hpp"
 #include "bagblend/sampling.hpp"
 #include "bagblend/storage.hpp"
+#include "bagblend/tree.hpp"
 #include "bagblend/tree_description.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -78,7 +79,12 @@ Criterion resolve_criterion(Criterion criterion, std::size_t classes) {
 Wide entropy_term(double weight) {
   static const auto logs = tabulate_logs();
   const auto whole = static_cast<std::int64_t>(weight);
-  return Wide{whole} * (weight < kTabulatedLogs ? logs[whole] : fixed_log(weight));
+  if (weight < kTabulatedLogs) return Wide{whole} * logs[whole];
+  // Taking out the twos means that scaling all weights by a power of two changes no choice.
+  const int twos = std::countr_zero(static_cast<std::uint64_t>(whole));
+  const auto odd = static_cast<std::size_t>(whole >> twos);
+  const std::int64_t log = odd < kTabulatedLogs ? logs[odd] : fixed_log(static_cast<double>(odd));
+  return Wide{whole} * (twos * logs[2] + log);
 }
 
 double class_score(Criterion criterion, std::span<const double> left,

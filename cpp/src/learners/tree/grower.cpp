@@ -1,0 +1,181 @@
+#include "learners/tree/grower.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "learners/tree_model/tree_member.hpp"
+
+namespace bagblend::detail {
+namespace {
+
+// Work is counted in samples × columns.
+constexpr std::size_t kWorkPerCheckpoint = std::size_t{1} << 18U;
+constexpr std::size_t kSubtreesPerThread = 8;
+constexpr double kLevelsPerSubtree = 10;
+
+// The layout in which a node's ranks are more likely to be in the cache.
+const MatrixView<std::uint32_t>& ranks_for(const RankedTable& table, const Node& node) {
+  return node.size() > 512 ? table.by_column() : table.by_row();
+}
+
+bool varies(const RankedTable& table, const Node& node, std::uint32_t column) {
+  const MatrixView<std::uint32_t>& ranks = ranks_for(table, node);
+  const std::uint32_t first = ranks(node.samples[0].row, column);
+  return std::ranges::any_of(node.samples,
+                             [&](Sample sample) { return ranks(sample.row, column) != first; });
+}
+
+}  // namespace
+
+void Grower::start(const Plot& plot, const Bud& root) {
+  node_.criterion = plot.limits.criterion;
+  node_.min_leaf = plot.limits.min_leaf;
+  columns_.assign(plot.columns.begin(), plot.columns.end());
+  swaps_.resize(columns_.size());
+  right_.resize(root.size);
+  buds_.assign(1, root);
+}
+
+void Grower::grow(const Plot& plot, const Bud& root, std::vector<Fork>& forks) {
+  start(plot, root);
+  while (!buds_.empty()) grow_bud(plot, forks, nullptr);
+}
+
+void Grower::grow_together(const Plot& plot, const Bud& root, std::vector<Fork>& forks) {
+  Job& job = plot.training.job;
+  PerWorker<Grower> helpers(job);
+  const std::size_t subtree_size = root.size / (kSubtreesPerThread * job.threads());
+  std::vector<Bud> subtrees;
+  for (start(plot, root); !buds_.empty();) {
+    if (buds_.back().size > subtree_size) {
+      grow_bud(plot, forks, &helpers);
+    } else {
+      subtrees.push_back(buds_.back());
+      buds_.pop_back();
+    }
+  }
+
+  std::ranges::sort(subtrees, std::greater{}, &Bud::size);
+  std::vector<std::vector<Fork>> grown(subtrees.size());
+  const auto work = static_cast<double>(root.size * plot.limits.columns_per_node);
+  job.for_each(subtrees.size(), kLevelsPerSubtree * work,
+               [&](std::size_t task, std::size_t worker) {
+                 helpers.get(worker).grow(plot, subtrees[task], grown[task]);
+               });
+  for (const std::vector<Fork>& part : grown) forks.insert(forks.end(), part.begin(), part.end());
+  // Preorder: from left to right, and a parent before the child that starts where it does.
+  std::ranges::stable_sort(forks, {}, &Fork::first);
+}
+
+void Grower::grow_bud(const Plot& plot, std::vector<Fork>& forks, PerWorker<Grower>* helpers) {
+  Bud bud = buds_.back();
+  buds_.pop_back();
+  if (!loader_.load(plot.training, plot.samples.subspan(bud.first, bud.size), bud.scale, node_) ||
+      node_.count < plot.limits.min_split) {
+    return;
+  }
+  node_.key = bud.key;
+  const Candidate split = choose_split(plot, helpers);
+  if (!split.exists()) return;
+
+  const Fork fork = partition(plot, bud, split);
+  forks.push_back(fork);
+  if (bud.depth + 1 == plot.limits.max_depth) return;
+  const auto sprout = [&](std::uint32_t first, std::uint32_t end, bool right) {
+    if (end - first == 1) return;
+    buds_.push_back({first, end - first, bud.depth + 1, child_key(bud.key, right), bud.scale});
+  };
+  sprout(fork.middle, fork.end, true);
+  sprout(fork.first, fork.middle, false);
+}
+
+Candidate Grower::choose_split(const Plot& plot, PerWorker<Grower>* helpers) {
+  if (plot.limits.columns_per_node == columns_.size()) return search(plot, columns_, helpers);
+
+  Random random(column_draw_key(node_.key));
+  std::uint32_t drawn = 0;
+  const auto draw = [&] {
+    swaps_[drawn] = drawn + random.below(static_cast<std::uint32_t>(columns_.size()) - drawn);
+    std::swap(columns_[drawn], columns_[swaps_[drawn]]);
+    return columns_[drawn++];
+  };
+  while (drawn < plot.limits.columns_per_node) draw();
+  Candidate best = search(plot, {columns_.data(), drawn}, helpers);
+  while (!best.exists() && drawn < columns_.size()) {
+    const std::uint32_t column = draw();
+    if (varies(plot.table, node_, column)) best = search(plot, {&column, 1}, nullptr);
+  }
+  while (drawn-- > 0) std::swap(columns_[drawn], columns_[swaps_[drawn]]);
+  return best;
+}
+
+Candidate Grower::search(const Plot& plot, std::span<const std::uint32_t> columns,
+                         PerWorker<Grower>* helpers) {
+  Job& job = plot.training.job;
+  const std::size_t work = node_.size() * columns.size();
+  unchecked_work_ += work;
+  if (unchecked_work_ > kWorkPerCheckpoint) {
+    unchecked_work_ = 0;
+    job.checkpoint();
+  }
+  if (helpers == nullptr) return search_.best_split(plot.table, node_, columns, job);
+
+  const std::size_t share = divide_up(columns.size(), job.threads());
+  std::vector<Candidate> bests(job.threads());
+  job.for_each_block(columns.size(), share, static_cast<double>(work),
+                     [&](std::size_t first, std::size_t count, std::size_t worker) {
+                       bests[first / share] = helpers->get(worker).search_.best_split(
+                           plot.table, node_, columns.subspan(first, count), job);
+                     });
+  return std::ranges::min(bests, [this](const Candidate& one, const Candidate& other) {
+    return one.beats(other, node_.key);
+  });
+}
+
+// Stable, so rows ascend in every node; and free of branches, which would be coin tosses.
+Fork Grower::partition(const Plot& plot, const Bud& bud, const Candidate& split) {
+  const MatrixView<std::uint32_t>& view = ranks_for(plot.table, node_);
+  const std::uint32_t* ranks = &view(0, split.column);
+  const std::size_t stride = view.row_stride;
+  const std::uint32_t missing = plot.table.missing_rank();
+  const std::uint32_t also_left = split.missing_left ? missing : 0;
+  const std::span<Sample> samples = plot.samples.subspan(bud.first, bud.size);
+  const double* weights = node_.weights.data();
+  Sample* left = samples.data();
+  Sample* right = right_.data();
+  // Measured from the threshold, ranks on the left wrap around to the top. So the neighbours of
+  // the threshold are the largest and the smallest.
+  Keyed low = 0;
+  Keyed high = ~Keyed{0};
+  std::uint32_t highest_rank = 0;
+  std::int64_t left_weight = 0;
+  for (const Sample sample : samples) {
+    const std::uint32_t rank = ranks[sample.row * stride];
+    const Keyed item = keyed(rank - split.position - 1, sample.row);
+    low = std::max(low, item);
+    high = std::min(high, item);
+    highest_rank = std::max(highest_rank, rank);
+    const std::int64_t goes_left = (rank <= split.position) | (rank == also_left);
+    left_weight += static_cast<std::int64_t>(*weights++) & -goes_left;
+    *left = *right = sample;
+    left += goes_left;
+    right += 1 - goes_left;
+  }
+  std::copy(right_.data(), right, left);
+
+  const auto weight = static_cast<double>(left_weight);
+  const bool missing_left = highest_rank == missing
+                                ? split.missing_left
+                                : unseen_missing_goes_left(weight, node_.weight - weight);
+  return {.first = bud.first,
+          .middle = bud.first + static_cast<std::uint32_t>(left - samples.data()),
+          .end = bud.first + bud.size,
+          .test = split.column | (missing_left ? kMissingGoesLeft : 0),
+          .low_row = index_of(low),
+          .high_row = index_of(high),
+          .decrease = node_.decrease(split.score),
+          .unit_exponent = node_.unit_exponent};
+}
+
+}  // namespace bagblend::detail

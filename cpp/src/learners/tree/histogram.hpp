@@ -1,0 +1,56 @@
+// The kernels of the histogram search: summing a node by bin, and screening the bins.
+//
+// A histogram is a *plane* of exact sums for each slot's weight; regression adds a plane for each
+// slot's amounts. A *gain* is an exact score up to a constant of the node, a positive factor and
+// rounding.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "learners/tree/node.hpp"
+#include "learners/tree/ranked_table.hpp"
+#include "runtime/dispatch.hpp"
+
+namespace bagblend::detail {
+
+// Columns summed in one pass over the node.
+inline constexpr std::size_t kHistogramsAtOnce = 4;
+// Each plane has this many zeros before bin 0, and is padded to a multiple of it.
+inline constexpr std::size_t kPlaneMargin = 8;
+
+struct Histogram {
+  // Bin 0 of plane 0.
+  double* sums;
+  std::size_t planes;
+  std::size_t stride;
+  std::size_t bins;
+
+  [[nodiscard]] double* plane(std::size_t index) const { return sums + index * stride; }
+};
+
+struct Screen {
+  // For each plane, what is on the left of bin 0.
+  const double* start;
+  // No row's target, or class indicator, is further than this from the node's mean.
+  double largest_deviation;
+  // Written for each bin: the gain of splitting after it, and a bound on the gain of any split
+  // inside it. -infinity where there is no such split.
+  double* gains;
+  double* bounds;
+};
+
+struct Peaks {
+  double gain;
+  double bound;
+};
+
+BAGBLEND_DECLARE_KERNELS(
+    // Adds the node to one histogram for each of `columns`. They lie one after another.
+    void fill_histograms(const Node& node, std::span<const Bins> columns, const Histogram& first);
+    // Turns each plane into running sums.
+    void accumulate_bins(const Histogram& histogram);
+    // Takes running sums.
+    Peaks screen_bins(const Node& node, const Histogram& histogram, const Screen& screen);)
+
+}  // namespace bagblend::detail

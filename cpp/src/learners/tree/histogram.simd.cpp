@@ -1,0 +1,231 @@
+#include "learners/tree/histogram.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+#include "runtime/simd.hpp"
+
+BAGBLEND_SIMD_BEGIN
+namespace {
+
+using Reals = Vec<double>;
+constexpr std::size_t kWidth = kLanes<double>;
+constexpr double kNone = -std::numeric_limits<double>::infinity();
+
+template <std::size_t Columns, bool Regression>
+void fill(const Node& node, const Bins* columns, const Histogram& first) {
+  const std::uint16_t* finest[Columns];
+  unsigned shifts[Columns];
+  for (std::size_t column = 0; column < Columns; ++column) {
+    finest[column] = columns[column].finest;
+    shifts[column] = columns[column].shift;
+  }
+  const Histogram histogram = first;
+  const std::span<const Sample> samples = node.samples;
+  const std::uint32_t* slots = node.slots.data();
+  const double* weights = node.weights.data();
+  const double* amounts = node.amounts.data();
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    const std::uint32_t row = samples[index].row;
+    const double weight = weights[index];
+    const double amount = Regression ? amounts[index] : 0;
+    double* plane = histogram.plane(slots[index]);
+#pragma GCC unroll 4
+    for (std::size_t column = 0; column < Columns; ++column) {
+      double* cell = plane + (std::size_t{finest[column][row]} >> shifts[column]);
+      *cell += weight;
+      if constexpr (Regression) cell[2 * histogram.stride] += amount;
+      plane += histogram.planes * histogram.stride;
+    }
+  }
+}
+
+template <std::size_t Columns = kHistogramsAtOnce>
+void fill_any(const Node& node, std::span<const Bins> columns, const Histogram& first) {
+  if constexpr (Columns > 1) {
+    if (columns.size() < Columns) return fill_any<Columns - 1>(node, columns, first);
+  }
+  if (node.is_regression()) return fill<Columns, true>(node, columns.data(), first);
+  fill<Columns, false>(node, columns.data(), first);
+}
+
+template <std::size_t Step = 1, std::size_t... Lane>
+[[gnu::always_inline]] inline Reals running_sums(Reals values, std::index_sequence<Lane...> lanes) {
+  if constexpr (Step < kWidth) {
+    values += __builtin_shufflevector(Reals{}, values, (kWidth + Lane - Step)...);
+    return running_sums<2 * Step>(values, lanes);
+  } else {
+    return values;
+  }
+}
+
+// weight × ln(weight) for whole weights, within 1e-12 × weight.
+[[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {
+  using Bits = Vec<std::uint64_t>;
+  constexpr auto kRootHalf = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
+  const auto bits = reinterpret<Bits>(maximum(weights, broadcast(1.0)));
+  const Bits exponent = (bits - kRootHalf) >> 52U;
+  const auto mantissa = reinterpret<Reals>(bits - (exponent << 52U));
+  const Reals ratio = (mantissa - 1) / (mantissa + 1);
+  Reals series{};
+#pragma GCC unroll 8
+  for (int power = 13; power > 0; power -= 2) series = series * (ratio * ratio) + 2.0 / power;
+  const Reals doublings =
+      reinterpret<Reals>(exponent | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
+  return weights * (doublings * std::numbers::ln2 + series * ratio);
+}
+
+// A sum over the left side, for splits just before and just after each bin of a vector.
+struct Ends {
+  Reals before;
+  Reals after;
+};
+
+struct Screened {
+  Reals gains;
+  Reals bounds;
+};
+
+class BinScreen {
+ public:
+  BinScreen(const Node& node, const Histogram& histogram, const Screen& screen)
+      : node_(node), histogram_(histogram), screen_(screen), weight_(node.weight) {}
+
+  Peaks run() {
+    const Reals none = broadcast(kNone);
+    const Reals min_leaf = broadcast<double>(node_.min_leaf);
+    Screened peaks{none, none};
+    for (bin_ = 0; bin_ < histogram_.bins; bin_ += kWidth) {
+      left_ = Ends{Reals{}, Reals{}};
+      for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
+        left_.before += ends(slot).before;
+        left_.after += ends(slot).after;
+      }
+      legal_ = {maximum(left_.before, min_leaf), minimum(left_.after, weight_ - min_leaf)};
+      auto [gains, bounds] = by_criterion();
+      gains = minimum(left_.after, weight_ - left_.after) >= min_leaf ? gains : none;
+      gains = left_.after > left_.before ? gains : none;
+      bounds = legal_.before <= legal_.after ? bounds : none;
+      bounds = left_.after > left_.before + 1 ? bounds : none;
+      store(screen_.gains + bin_, gains);
+      store(screen_.bounds + bin_, bounds);
+      peaks = {maximum(peaks.gains, gains), maximum(peaks.bounds, bounds)};
+    }
+    Peaks peak{kNone, kNone};
+    for (std::size_t lane = 0; lane < kWidth; ++lane) {
+      peak.gain = std::max<double>(peak.gain, peaks.gains[lane]);
+      peak.bound = std::max<double>(peak.bound, peaks.bounds[lane]);
+    }
+    return peak;
+  }
+
+ private:
+  [[nodiscard, gnu::always_inline]] Ends ends(std::size_t plane) const {
+    const double* sums = histogram_.plane(plane) + bin_;
+    return {load(sums - 1) + screen_.start[plane], load(sums) + screen_.start[plane]};
+  }
+
+  [[gnu::always_inline]] Screened by_criterion() const {
+    if (node_.criterion == Criterion::entropy) return by_purity<true>();
+    if (node_.criterion == Criterion::error) return by_purity<false>();
+    return by_variance();
+  }
+
+  // Squared error gains D² / (left × right), times a constant, where D sums the left side's
+  // deviations from the node's mean; Gini is the same summed over class indicators. Inside a bin,
+  // D is furthest out if all the rows above the mean come first, or all those below.
+  [[nodiscard, gnu::always_inline]] Screened by_variance() const {
+    Reals squares{};
+    Reals reach{};
+    Reals reach_squares{};
+    const auto add = [&](Reals before, Reals after, Reals rise) __attribute__((always_inline)) {
+      const Reals furthest = maximum(before + rise, rise - after);
+      squares += after * after;
+      reach += furthest;
+      reach_squares += furthest * furthest;
+    };
+    if (node_.is_regression()) {
+      const double mean = node_.totals[1] / weight_;
+      const Ends below = ends(2);
+      const Ends above = ends(3);
+      add(below.before + above.before - mean * left_.before,
+          below.after + above.after - mean * left_.after,
+          above.after - above.before - mean * (ends(1).after - ends(1).before));
+    } else {
+      // Two classes mirror each other, so one will do.
+      const std::size_t classes = node_.totals.size() == 2 ? 1 : node_.totals.size();
+      for (std::size_t slot = 0; slot < classes; ++slot) {
+        const double share = node_.totals[slot] * inverse_weight_;
+        const Ends sums = ends(slot);
+        add(sums.before - share * left_.before, sums.after - share * left_.after,
+            (sums.after - sums.before) * (1 - share));
+      }
+    }
+    const Reals least_product =
+        minimum(legal_.before * (weight_ - legal_.before), legal_.after * (weight_ - legal_.after));
+    // A small side cannot hold a large D, which bounds the outermost bins.
+    const Reals by_size = 2 * screen_.largest_deviation * reach;
+    return {weight_ * squares / (left_.after * (weight_ - left_.after)),
+            minimum(weight_ * reach_squares / least_product, by_size)};
+  }
+
+  // A side's impurity never falls as rows join it, so no split inside a bin beats leaving the
+  // bin's rows out of both sides.
+  template <bool Entropy>
+  [[nodiscard]] Screened by_purity() const {
+    Ends left{};
+    Reals right{};
+    const auto add = [](Reals& purity, Reals weights) __attribute__((always_inline)) {
+      purity = Entropy ? purity + entropy_terms(weights) : maximum(purity, weights);
+    };
+    for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
+      const Ends sums = ends(slot);
+      add(left.before, sums.before);
+      add(left.after, sums.after);
+      add(right, node_.totals[slot] - sums.after);
+    }
+    left.before -= Entropy ? entropy_terms(left_.before) : left_.before;
+    left.after -= Entropy ? entropy_terms(left_.after) : left_.after;
+    right -= Entropy ? entropy_terms(weight_ - left_.after) : weight_ - left_.after;
+    return {left.after + right, left.before + right};
+  }
+
+  const Node& node_;
+  const Histogram histogram_;
+  const Screen screen_;
+  const double weight_;
+  const double inverse_weight_ = 1 / weight_;
+  std::size_t bin_ = 0;
+  Ends left_{};
+  // The left weights that a split inside the bin may have.
+  Ends legal_{};
+};
+
+}  // namespace
+
+void fill_histograms(const Node& node, std::span<const Bins> columns, const Histogram& first) {
+  fill_any(node, columns, first);
+}
+
+void accumulate_bins(const Histogram& histogram) {
+  for (std::size_t plane = 0; plane < histogram.planes; ++plane) {
+    double* sums = histogram.plane(plane);
+    const std::size_t bins = histogram.bins;
+    Reals carried{};
+    for (std::size_t bin = 0; bin < bins; bin += kWidth) {
+      const Reals within = running_sums(load(sums + bin), std::make_index_sequence<kWidth>());
+      store(sums + bin, carried + within);
+      carried += within[kWidth - 1];
+    }
+  }
+}
+
+Peaks screen_bins(const Node& node, const Histogram& histogram, const Screen& screen) {
+  return BinScreen(node, histogram, screen).run();
+}
+
+BAGBLEND_SIMD_END

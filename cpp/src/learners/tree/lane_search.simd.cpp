@@ -1,0 +1,238 @@
+#include "learners/tree/lane_search.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "learners/tree/lane_scores.simd.hpp"
+#include "learners/tree/sorting_network.simd.hpp"
+#include "runtime/simd.hpp"
+
+BAGBLEND_SIMD_BEGIN
+namespace {
+
+constexpr std::size_t kKeyLanes = kLanes<std::uint32_t>;
+
+enum class Method : std::uint8_t { two_classes, many_classes, targets, sweep };
+
+class LaneSearch {
+ public:
+  LaneSearch(const RankedTable& table, const Node& node, LaneMemory& memory, Candidate& best)
+      : table_(table),
+        node_(node),
+        memory_(memory),
+        best_(best),
+        tag_bits_(32 - table.rank_bits()),
+        tag_mask_(~0U >> table.rank_bits()),
+        slot_bits_(std::bit_width(node.totals.size() - 1)),
+        method_(choose_method()) {
+    const std::size_t room = std::bit_ceil(std::max(node.size(), kSortBlock));
+    if (memory.tags.size() < room) {
+      memory.tags.resize(room);
+      memory.one_lane.resize(room);
+      memory.keys.resize(room * kKeyLanes);
+      memory.class_before.resize(room * kKeyLanes);
+      memory.class_total.resize(room * kKeyLanes);
+    }
+    const bool by_class = method_ == Method::two_classes || method_ == Method::many_classes;
+    for (std::uint32_t index = 0; index < node.size(); ++index) {
+      memory.tags[index] =
+          by_class ? node.samples[index].count << slot_bits_ | node.slots[index] : index;
+    }
+  }
+
+  // Takes up to Width columns.
+  template <std::size_t Width>
+  void search(std::span<const std::uint32_t> columns) {
+    using Keys = Vec<std::uint32_t, Width>;
+    auto* keys = reinterpret_cast<Keys*>(memory_.keys.data());
+    read_keys<Width>(columns, keys);
+    sort_lanes(keys, node_.size());
+    if (method_ == Method::sweep) return sweep_lanes(columns, Width);
+    score_lanes<Width>(columns, false);
+
+    const std::uint32_t* last = &memory_.keys[(node_.size() - 1) * Width];
+    bool has_missing = false;
+    for (std::size_t lane = 0; lane < columns.size(); ++lane)
+      has_missing |= last[lane] >= ~tag_mask_;
+    if (!has_missing) return;
+    // Rank 0 puts the missing rows on the left of every gap.
+    for (std::size_t place = 0; place < node_.size(); ++place) {
+      keys[place] = keys[place] >= ~tag_mask_ ? keys[place] & tag_mask_ : keys[place];
+    }
+    sort_lanes(keys, node_.size());
+    score_lanes<Width>(columns, true);
+  }
+
+ private:
+  [[nodiscard]] Method choose_method() const {
+    if (node_.has_real_weights) return Method::sweep;
+    if (node_.is_regression()) return Method::targets;
+    const bool fits = std::bit_width(node_.count_bits) + slot_bits_ <= tag_bits_ &&
+                      node_.count <= kMostRowsForLaneGini;
+    if (node_.criterion != Criterion::gini || !fits) return Method::sweep;
+    return node_.totals.size() == 2 ? Method::two_classes : Method::many_classes;
+  }
+
+  // Lanes past the last column hold ranks that nothing reads.
+  template <std::size_t Width>
+  void read_keys(std::span<const std::uint32_t> columns, Vec<std::uint32_t, Width>* keys) const {
+    const MatrixView<std::uint32_t> ranks = table_.by_row();
+    const std::span<const Sample> samples = node_.samples;
+    const std::uint32_t* tags = memory_.tags.data();
+    const unsigned tag_bits = tag_bits_;
+    std::size_t offsets[Width];
+    bool adjacent = true;
+    for (std::size_t lane = 0; lane < Width; ++lane) {
+      const std::size_t used = std::min(lane, columns.size() - 1);
+      offsets[lane] = columns[used] * ranks.column_stride;
+      adjacent &= offsets[lane] == offsets[0] + used;
+    }
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+      const std::uint32_t* row = &ranks(samples[index].row, 0);
+      const auto row_ranks =
+          adjacent ? load<std::uint32_t, Width>(row + offsets[0])
+                   : pick(row, offsets, ~std::size_t{0}, std::make_index_sequence<Width>());
+      keys[index] = row_ranks << tag_bits | tags[index];
+    }
+  }
+
+  void sweep_lanes(std::span<const std::uint32_t> columns, std::size_t width) {
+    const std::span<Keyed> sorted(memory_.one_lane.data(), node_.size());
+    for (std::size_t lane = 0; lane < columns.size(); ++lane) {
+      for (std::size_t place = 0; place < sorted.size(); ++place) {
+        const std::uint32_t key = memory_.keys[place * width + lane];
+        sorted[place] = keyed(key >> tag_bits_, key & tag_mask_);
+      }
+      memory_.sweep.column(node_, sorted, columns[lane], table_.missing_rank(), best_);
+    }
+  }
+
+  template <std::size_t Width>
+  void score_lanes(std::span<const std::uint32_t> columns, bool missing_left) {
+    const std::uint32_t* keys = memory_.keys.data();
+    double squares = 0;
+    if (method_ == Method::many_classes) {
+      count_classes<Width>(columns.size());
+      for (const double total : node_.totals) squares += total * total;
+    }
+    for (std::size_t first = 0; first < columns.size(); first += kRealLanes) {
+      if (method_ == Method::two_classes) {
+        walk<Width>(TwoClassLanes{node_, keys, tag_mask_}, columns, first, missing_left);
+      } else if (method_ == Method::many_classes) {
+        walk<Width>(ManyClassLanes{memory_, tag_mask_, slot_bits_, broadcast(squares)}, columns,
+                    first, missing_left);
+      } else {
+        walk<Width>(TargetLanes{node_, keys, tag_mask_}, columns, first, missing_left);
+      }
+    }
+  }
+
+  // Fills class_before and class_total.
+  template <std::size_t Width>
+  void count_classes(std::size_t lanes) {
+    using Counts = Vec<std::int32_t, Width>;
+    const std::size_t classes = node_.totals.size();
+    const std::size_t size = node_.size();
+    const unsigned slot_bits = slot_bits_;
+    const std::uint32_t slot_mask = (1U << slot_bits) - 1;
+    const std::uint32_t tag_mask = tag_mask_;
+    const std::uint32_t* keys = memory_.keys.data();
+    std::int32_t* before = memory_.class_before.data();
+    std::int32_t* total = memory_.class_total.data();
+    memory_.class_seen.assign(classes * (Width + 1), 0);
+    std::int32_t* seen = memory_.class_seen.data();
+    std::int32_t* totals = seen + classes * Width;
+    std::copy(node_.totals.begin(), node_.totals.end(), totals);
+
+    for (std::size_t at = 0; at < size * Width; at += Width) {
+      if (classes <= 2 * lanes) {
+        const auto tags = reinterpret<Counts>(load<std::uint32_t, Width>(keys + at) & tag_mask);
+        const Counts slots = tags & static_cast<std::int32_t>(slot_mask);
+        const Counts counts = tags >> slot_bits;
+        Counts befores{};
+        Counts wholes{};
+        Counts slot{};
+        for (std::size_t label = 0; label < classes; ++label, slot += 1) {
+          const Counts so_far = load<std::int32_t, Width>(seen + label * Width);
+          befores = slots == slot ? so_far : befores;
+          wholes = slots == slot ? Counts{} + totals[label] : wholes;
+          store(seen + label * Width, slots == slot ? so_far + counts : so_far);
+        }
+        store(before + at, befores);
+        store(total + at, wholes);
+        continue;
+      }
+      store(before + at, Counts{});
+      store(total + at, Counts{});
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        const std::uint32_t tag = keys[at + lane] & tag_mask;
+        std::int32_t& so_far = seen[(tag & slot_mask) * Width + lane];
+        total[at + lane] = totals[tag & slot_mask];
+        before[at + lane] = std::exchange(so_far, so_far + static_cast<int>(tag >> slot_bits));
+      }
+    }
+  }
+
+  // Offers the best gap of each lane from `first` on that a vector of doubles holds.
+  template <std::size_t Width, class Lanes>
+  void walk(Lanes lanes, std::span<const std::uint32_t> columns, std::size_t first,
+            bool missing_left) {
+    constexpr double kNone = -std::numeric_limits<double>::infinity();
+    const std::uint32_t* keys = memory_.keys.data();
+    const unsigned tag_bits = tag_bits_;
+    const Reals weight = broadcast(node_.weight);
+    const Reals min_leaf = broadcast<double>(node_.min_leaf);
+    Reals best_scores = broadcast(kNone);
+    Reals best_ranks{};
+    Reals ranks = to_reals(load<std::uint32_t, kRealLanes>(keys + first) >> tag_bits);
+    for (std::size_t at = first; at < (node_.size() - 1) * Width; at += Width) {
+      lanes.add(at);
+      const Reals next = to_reals(load<std::uint32_t, kRealLanes>(keys + at + Width) >> tag_bits);
+      const Reals right = weight - lanes.left;
+      // Zero within a run of equal ranks, and after rank 0.
+      const Reals gap = (next - ranks) * ranks;
+      const Reals room = minimum(minimum(lanes.left, right), gap * min_leaf);
+      const Reals scores = room >= min_leaf ? lanes.score(right) : broadcast(kNone);
+      best_ranks = scores > best_scores ? ranks : best_ranks;
+      best_scores = maximum(scores, best_scores);
+      ranks = next;
+    }
+
+    const std::size_t used = std::min(kRealLanes, columns.size() - first);
+    double top = std::max(best_.score, std::numeric_limits<double>::lowest());
+    for (std::size_t lane = 0; lane < used; ++lane) top = std::max<double>(top, best_scores[lane]);
+    std::uint64_t tied = mask_bits(best_scores == top) & ((1U << used) - 1);
+    for (; tied != 0; tied &= tied - 1) {
+      const int lane = std::countr_zero(tied);
+      const Candidate candidate{top, columns[first + lane],
+                                static_cast<std::uint32_t>(best_ranks[lane]), missing_left};
+      if (candidate.beats(best_, node_.key)) best_ = candidate;
+    }
+  }
+
+  const RankedTable& table_;
+  const Node& node_;
+  LaneMemory& memory_;
+  Candidate& best_;
+  unsigned tag_bits_;
+  std::uint32_t tag_mask_;
+  unsigned slot_bits_;
+  Method method_;
+};
+
+}  // namespace
+
+void search_lanes(const RankedTable& table, const Node& node,
+                  std::span<const std::uint32_t> columns, LaneMemory& memory, Candidate& best) {
+  LaneSearch search(table, node, memory, best);
+  while (columns.size() > kRealLanes) {
+    const std::size_t taken = std::min(kKeyLanes, columns.size());
+    search.search<kKeyLanes>(columns.first(taken));
+    columns = columns.subspan(taken);
+  }
+  if (!columns.empty()) search.search<kRealLanes>(columns);
+}
+
+BAGBLEND_SIMD_END

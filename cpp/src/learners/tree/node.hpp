@@ -1,0 +1,94 @@
+// The node being split, in the form that every search reads: whole numbers whose sums are exact.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "bagblend/criterion.hpp"
+#include "learners/splits/targets.hpp"
+#include "learners/trainer.hpp"
+
+namespace bagblend::detail {
+
+// Work on nodes larger than this checks for cancellation as it goes.
+inline constexpr std::size_t kRowsPerCheckpoint = 4096;
+
+// A distinct row of a bag, and how often it was drawn.
+struct Sample {
+  std::uint32_t row;
+  std::uint32_t count;
+};
+
+struct Node {
+  Criterion criterion = Criterion::gini;
+  // The fewest rows, repeats included, on either side of a split.
+  std::uint32_t min_leaf = 1;
+  std::uint64_t key = 0;
+  // Otherwise a sample's weight is its count.
+  bool has_real_weights = false;
+
+  // Rows ascend. The arrays below have an entry for each sample.
+  std::span<const Sample> samples;
+  Buffer<double> weights;
+  // Its class, numbered among those present; in regression, 1 if above the mean and else 0.
+  Buffer<std::uint32_t> slots;
+  // Regression only: weight × target.
+  Buffer<double> amounts;
+
+  std::uint32_t count = 0;
+  // All the counts ORed together.
+  std::uint32_t count_bits = 0;
+  double weight = 0;
+  // The weight of each slot; in regression, the weight and the sum of the amounts. A side of a
+  // split is described in the same way.
+  std::vector<double> totals;
+  // A decrease in impurity is in units of 2^unit_exponent.
+  int unit_exponent = 0;
+
+  [[nodiscard]] std::size_t size() const { return samples.size(); }
+  [[nodiscard]] bool is_regression() const { return criterion == Criterion::squared_error; }
+  // The decrease in impurity of a split with this score.
+  [[nodiscard]] double decrease(double score) const;
+};
+
+// Fills in the samples' part of a Node.
+class NodeLoader {
+ public:
+  // Returns false if the samples are pure, and `node` is then of no use. `scale` is the parent's,
+  // and becomes the node's.
+  bool load(const Training& training, std::span<const Sample> samples, TargetScale& scale,
+            Node& node);
+
+ private:
+  struct ClassSum {
+    std::int64_t weight = 0;
+    std::uint32_t slot = 0;
+  };
+
+  bool load_labels(const Training& training, Node& node);
+
+  // By label; all zero between calls.
+  std::vector<ClassSum> class_sums_;
+  std::vector<std::uint32_t> present_;
+};
+
+// Count × weight, in a unit that keeps the heaviest of these samples near 1.
+class RelativeWeights {
+ public:
+  RelativeWeights(std::span<const double> weights, std::span<const Sample> samples);
+
+  double operator()(Sample sample) const {
+    return weights_.empty() ? sample.count : sample.count * scale_(weights_[sample.row]);
+  }
+  // The unit is 2^exponent.
+  [[nodiscard]] int exponent() const { return exponent_; }
+
+ private:
+  std::span<const double> weights_;
+  int exponent_ = 0;
+  PowerOfTwo scale_;
+};
+
+}  // namespace bagblend::detail

@@ -1,0 +1,44 @@
+#include "learners/tree/split_search.hpp"
+
+#include <cstddef>
+
+#include "learners/splits/radix_sort.hpp"
+
+namespace bagblend::detail {
+namespace {
+
+// A histogram pays once the samples well outnumber its cells.
+bool suits_histograms(const RankedTable& table, const Node& node) {
+  if (node.size() <= 64 || (node.has_real_weights && node.min_leaf > 1)) return false;
+  const std::size_t slots = node.totals.size();
+  const std::size_t cells = slots * (table.most_bins(resolution_for(node.size(), slots)) + 8);
+  return node.size() > 64 + 2 * cells;
+}
+
+}  // namespace
+
+Candidate SplitSearch::best_split(const RankedTable& table, const Node& node,
+                                  std::span<const std::uint32_t> columns, Job& job) {
+  Candidate best;
+  if (suits_histograms(table, node)) {
+    histograms_.search(table, node, columns, best, job);
+  } else if (node.size() <= lane_capacity(table)) {
+    BAGBLEND_KERNEL(search_lanes)(table, node, columns, lanes_, best);
+  } else {
+    for (const std::uint32_t column : columns) sort_and_sweep(table, node, column, best, job);
+  }
+  return best;
+}
+
+void SplitSearch::sort_and_sweep(const RankedTable& table, const Node& node, std::uint32_t column,
+                                 Candidate& best, Job& job) {
+  items_.resize(node.size());
+  spare_.resize(node.size());
+  for (std::uint32_t index = 0; index < node.size(); ++index) {
+    items_[index] = keyed(table.by_column()(node.samples[index].row, column), index);
+  }
+  lanes_.sweep.column(node, radix_sort(items_, spare_.data(), job), column, table.missing_rank(),
+                      best);
+}
+
+}  // namespace bagblend::detail

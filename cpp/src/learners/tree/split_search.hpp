@@ -1,0 +1,29 @@
+// Finds a node's best split by whichever search is quickest for it. All give the same answer.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "learners/splits/choice.hpp"
+#include "learners/tree/histogram_search.hpp"
+#include "learners/tree/lane_search.hpp"
+
+namespace bagblend::detail {
+
+class SplitSearch {
+ public:
+  // The candidate does not exist if none of the columns can split the node.
+  Candidate best_split(const RankedTable& table, const Node& node,
+                       std::span<const std::uint32_t> columns, Job& job);
+
+ private:
+  void sort_and_sweep(const RankedTable& table, const Node& node, std::uint32_t column,
+                      Candidate& best, Job& job);
+
+  HistogramSearch histograms_;
+  LaneMemory lanes_;
+  Buffer<Keyed> items_;
+  Buffer<Keyed> spare_;
+};
+
+}  // namespace bagblend::detail

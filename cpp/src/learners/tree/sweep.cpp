@@ -1,0 +1,189 @@
+#include "learners/tree/sweep.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace bagblend::detail {
+namespace {
+
+// Each kind of Sides starts from a left side, moves a row across with add(index), and gives the
+// exact score. Where that is slow, score(bar) may return anything less if it is less than `bar`.
+
+class TargetSides {
+ public:
+  TargetSides(const Node& node, std::span<const double> left)
+      : node_(node), weight_(left[0]), sum_(left[1]) {}
+
+  void add(std::uint32_t index) {
+    weight_ += node_.weights[index];
+    sum_ += node_.amounts[index];
+  }
+  [[nodiscard]] double score(double /*bar*/) const {
+    return squared_error_score(sum_, weight_, node_.totals[1] - sum_, node_.weight - weight_);
+  }
+
+ private:
+  const Node& node_;
+  double weight_;
+  double sum_;
+};
+
+class ClassSides {
+ public:
+  ClassSides(const Node& node, std::span<double> left)
+      : node_(node), left_(left), weight_(std::accumulate(left.begin(), left.end(), 0.0)) {}
+
+  void add(std::uint32_t index) {
+    left_[node_.slots[index]] += node_.weights[index];
+    weight_ += node_.weights[index];
+  }
+  [[nodiscard]] double score(double /*bar*/) const {
+    return class_score(node_.criterion, left_, node_.totals);
+  }
+
+ protected:
+  const Node& node_;
+  std::span<double> left_;
+  double weight_;
+};
+
+class GiniSides : ClassSides {
+ public:
+  GiniSides(const Node& node, std::span<double> left) : ClassSides(node, left) {
+    for (std::size_t slot = 0; slot < left.size(); ++slot) {
+      const double right = node.totals[slot] - left[slot];
+      left_squares_ += product(left[slot], left[slot]);
+      right_squares_ += product(right, right);
+    }
+  }
+
+  void add(std::uint32_t index) {
+    const std::uint32_t slot = node_.slots[index];
+    const double moved = node_.weights[index];
+    left_squares_ += product(moved, 2 * left_[slot] + moved);
+    right_squares_ -= product(moved, 2 * (node_.totals[slot] - left_[slot]) - moved);
+    ClassSides::add(index);
+  }
+  [[nodiscard]] double score(double bar) const {
+    const double right = node_.weight - weight_;
+    const double rough =
+        gini_score(roughly(left_squares_), weight_, roughly(right_squares_), right);
+    if (rough * (1 + 1e-14) < bar) return rough;
+    return gini_score(static_cast<double>(left_squares_), weight_,
+                      static_cast<double>(right_squares_), right);
+  }
+
+ private:
+  static Wide product(double first, double second) {
+    return Wide{static_cast<std::int64_t>(first)} * static_cast<std::int64_t>(second);
+  }
+  // Rounds twice, but is far quicker than the cast.
+  static double roughly(Wide value) {
+    constexpr std::int64_t kBase = std::int64_t{1} << 62U;
+    return static_cast<double>(static_cast<std::int64_t>(value >> 62U)) * kBase +
+           static_cast<double>(static_cast<std::int64_t>(value & (kBase - 1)));
+  }
+
+  Wide left_squares_ = 0;
+  Wide right_squares_ = 0;
+};
+
+class EntropySides : ClassSides {
+ public:
+  EntropySides(const Node& node, std::span<double> left, std::vector<Wide>& terms)
+      : ClassSides(node, left), terms_(terms) {
+    terms.assign(left.size(), 0);
+    for (std::size_t slot = 0; slot < left.size(); ++slot) refresh(slot);
+  }
+
+  void add(std::uint32_t index) {
+    ClassSides::add(index);
+    refresh(node_.slots[index]);
+  }
+  [[nodiscard]] double score(double /*bar*/) const {
+    return entropy_score(sum_, weight_, node_.weight - weight_);
+  }
+
+ private:
+  void refresh(std::size_t slot) {
+    sum_ -= terms_[slot];
+    terms_[slot] = entropy_term(left_[slot]) + entropy_term(node_.totals[slot] - left_[slot]);
+    sum_ += terms_[slot];
+  }
+
+  std::vector<Wide>& terms_;
+  Wide sum_ = 0;
+};
+
+// `count` rows are on the left already.
+template <class Sides>
+void offer_gaps(const Node& node, Sides& sides, std::span<const Keyed> sorted, std::uint32_t count,
+                Candidate candidate, Candidate& best) {
+  for (std::size_t place = 0; place + 1 < sorted.size(); ++place) {
+    const std::uint32_t index = index_of(sorted[place]);
+    sides.add(index);
+    count += node.samples[index].count;
+    if (node.count - count < node.min_leaf) return;
+    candidate.position = key_of(sorted[place]);
+    if (candidate.position == key_of(sorted[place + 1]) || count < node.min_leaf) continue;
+    candidate.score = sides.score(best.score);
+    if (candidate.beats(best, node.key)) best = candidate;
+  }
+}
+
+}  // namespace
+
+double split_score(const Node& node, std::span<const double> left) {
+  if (node.is_regression()) return TargetSides(node, left).score(0);
+  return class_score(node.criterion, left, node.totals);
+}
+
+template <class Use>
+void Sweep::with_sides(const Node& node, const Use& use) {
+  switch (node.criterion) {
+    case Criterion::squared_error:
+      return use(TargetSides(node, left_));
+    case Criterion::gini:
+      return use(GiniSides(node, left_));
+    case Criterion::entropy:
+      return use(EntropySides(node, left_, class_terms_));
+    default:
+      return use(ClassSides(node, left_));
+  }
+}
+
+void Sweep::gaps(const Node& node, std::span<const Keyed> sorted, std::span<const double> left,
+                 Candidate kind, Candidate& best) {
+  left_.assign(left.begin(), left.end());
+  // Real weights do not tell the count, and come here only if min_leaf is 1.
+  double count = 0;
+  if (!node.has_real_weights) {
+    count = node.is_regression() ? left[0] : std::accumulate(left.begin(), left.end(), 0.0);
+  }
+  with_sides(node, [&](auto sides) {
+    offer_gaps(node, sides, sorted, static_cast<std::uint32_t>(count), kind, best);
+  });
+}
+
+void Sweep::column(const Node& node, std::span<const Keyed> sorted, std::uint32_t column,
+                   std::uint32_t missing_rank, Candidate& best) {
+  const auto offer = [&](std::size_t gaps_within) {
+    left_.assign(node.totals.size(), 0);
+    with_sides(node, [&](auto sides) {
+      std::uint32_t count = 0;
+      for (const Keyed item : sorted.subspan(gaps_within)) {
+        sides.add(index_of(item));
+        count += node.samples[index_of(item)].count;
+      }
+      const Candidate kind{.column = column, .missing_left = count > 0};
+      offer_gaps(node, sides, sorted.first(gaps_within), count, kind, best);
+    });
+  };
+  if (key_of(sorted.front()) == key_of(sorted.back())) return;
+  offer(sorted.size());
+  if (key_of(sorted.back()) == missing_rank) {
+    offer(std::lower_bound(sorted.begin(), sorted.end(), keyed(missing_rank, 0)) - sorted.begin());
+  }
+}
+
+}  // namespace bagblend::detail

@@ -1,0 +1,131 @@
+#include "learners/tree/tree_trainer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "learners/splits/criteria.hpp"
+#include "learners/tree/grower.hpp"
+#include "learners/tree/parameters.hpp"
+
+namespace bagblend::detail {
+namespace {
+
+template <class T>
+std::vector<T> select(std::span<const T> values, std::span<const std::uint32_t> rows) {
+  std::vector<T> selected(values.empty() ? 0 : rows.size());
+  for (std::size_t index = 0; index < selected.size(); ++index)
+    selected[index] = values[rows[index]];
+  return selected;
+}
+
+class TreeTrainer final : public Trainer {
+ public:
+  TreeTrainer(Tree tree, const Training& training)
+      : tree_(std::move(tree)),
+        training_(training),
+        criterion_(resolve_criterion(tree_.criterion, training.shape.classes)),
+        workspaces_(training.job) {
+    const std::size_t largest_bag = training.sampler.largest_size();
+    if (!training.targets.empty()) scale_ = TargetScale::shared(training.targets, largest_bag);
+    // Otherwise the bags together touch few of the rows, and each ranks its own.
+    if (2 * training.members * largest_bag > training.features.rows()) {
+      shared_table_.emplace(rank(training.features));
+    }
+  }
+
+  [[nodiscard]] double nanoseconds_per_member() const override {
+    const std::size_t rows = training_.sampler.typical_size();
+    const Limits limits =
+        settle_limits(tree_, criterion_, rows, training_.sampler.columns_per_member());
+    const std::size_t levels = std::min<std::size_t>(limits.max_depth, std::bit_width(rows));
+    return 1000 +
+           static_cast<double>(rows * levels) * static_cast<double>(limits.columns_per_node + 8);
+  }
+
+  void train(std::size_t first, std::span<MemberPtr> members, std::size_t worker) override {
+    Workspace& space = workspaces_.get(worker);
+    training_.sampler.tally(first, space.tally);
+    const std::span<const std::uint32_t> rows = space.tally.rows;
+    space.samples.resize(rows.size());
+    for (std::uint32_t index = 0; index < rows.size(); ++index) {
+      space.samples[index] = {shared_table_ ? rows[index] : index, space.tally.counts[index]};
+    }
+    members[0] = shared_table_ ? grow(first, training_, *shared_table_, space)
+                               : grow_from_copy(first, rows, space);
+  }
+
+ private:
+  struct Workspace {
+    Tally tally;
+    Buffer<Sample> samples;
+    std::vector<Fork> forks;
+    Grower grower;
+  };
+
+  [[nodiscard]] RankedTable rank(const Features& features) const {
+    const std::size_t samples = std::min(training_.sampler.largest_size(), features.rows());
+    const std::int64_t levels = std::min<std::int64_t>(tree_.max_depth.value_or(32), 32);
+    const bool has_small_nodes = samples >> (levels - 1) < 1024;
+    return {features, resolution_for(samples, 2), has_small_nodes, training_.job};
+  }
+
+  MemberPtr grow_from_copy(std::size_t member, std::span<const std::uint32_t> rows,
+                           Workspace& space) const {
+    return training_.features.visit([&]<class Real>(const MatrixView<Real>& view) {
+      Matrix<Real> values(rows.size(), view.columns);
+      for (std::size_t index = 0; index < rows.size(); ++index) {
+        for (std::size_t column = 0; column < view.columns; ++column) {
+          values.row(index)[column] = view(rows[index], column);
+        }
+      }
+      const auto labels = select(training_.labels, rows);
+      const auto targets = select(training_.targets, rows);
+      const auto weights = select(training_.weights, rows);
+      Training copy = training_;
+      copy.features = values.view();
+      copy.labels = labels;
+      copy.targets = targets;
+      copy.weights = weights;
+      return grow(member, copy, rank(copy.features), space);
+    });
+  }
+
+  MemberPtr grow(std::size_t member, const Training& training, const RankedTable& table,
+                 Workspace& space) const {
+    const std::vector<std::uint32_t> columns = training.sampler.columns(member);
+    std::size_t rows = 0;
+    for (const Sample sample : space.samples) rows += sample.count;
+    const Plot plot{training, table, settle_limits(tree_, criterion_, rows, columns.size()),
+                    columns, space.samples};
+    const Bud root{.first = 0,
+                   .size = static_cast<std::uint32_t>(space.samples.size()),
+                   .depth = 0,
+                   .key = root_key(training.sampler.member_seed(member)),
+                   .scale = scale_};
+    space.forks.clear();
+    if (training.members < training.job.threads()) {
+      space.grower.grow_together(plot, root, space.forks);
+    } else {
+      space.grower.grow(plot, root, space.forks);
+    }
+    return assemble_tree(plot, space.forks);
+  }
+
+  Tree tree_;
+  Training training_;
+  Criterion criterion_;
+  TargetScale scale_;
+  std::optional<RankedTable> shared_table_;
+  PerWorker<Workspace> workspaces_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trainer> make_tree_trainer(const Tree& tree, const Training& training) {
+  return std::make_unique<TreeTrainer>(tree, training);
+}
+
+}  // namespace bagblend::detail
