@@ -1,0 +1,157 @@
+// The float64 arithmetic that defines a pocket's answers. It gives the same bits on every
+// instruction set.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "learners/pocket/axes.hpp"
+#include "runtime/simd.hpp"
+
+BAGBLEND_SIMD_BEGIN
+
+using Doubles = Vec<double>;
+inline constexpr std::size_t kDoubles = kLanes<double>;
+
+template <std::size_t First, class Vector, std::size_t... Lane>
+[[gnu::always_inline]] inline auto lanes_from(Vector vector, std::index_sequence<Lane...> /*all*/) {
+  return __builtin_shufflevector(vector, vector, (First + Lane)...);
+}
+
+enum class Fold : std::uint8_t { sum, largest };
+
+// Combines the lanes by halves: lane i meets lane i + n / 2, and so on.
+template <Fold Kind, class Vector>
+[[gnu::always_inline]] inline auto fold(Vector vector) {
+  constexpr std::size_t kHalf = sizeof vector / sizeof vector[0] / 2;
+  if constexpr (kHalf == 1) {
+    return Kind == Fold::sum ? vector[0] + vector[1] : maximum(vector[0], vector[1]);
+  } else {
+    const auto low = lanes_from<0>(vector, std::make_index_sequence<kHalf>{});
+    const auto high = lanes_from<kHalf>(vector, std::make_index_sequence<kHalf>{});
+    return fold<Kind>(Kind == Fold::sum ? low + high : maximum(low, high));
+  }
+}
+
+[[gnu::always_inline]] inline Doubles magnitude(Doubles values) { return maximum(values, -values); }
+
+[[gnu::always_inline]] inline Doubles load_doubles(const double* source) { return load(source); }
+
+[[gnu::always_inline]] inline Doubles load_doubles(const float* source) {
+#if BAGBLEND_VECTOR_BYTES == 64
+  return _mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(source));
+#elif BAGBLEND_VECTOR_BYTES == 32
+  return _mm256_cvtps_pd(_mm_loadu_ps(source));
+#else
+  return Doubles{source[0], source[1]};
+#endif
+}
+
+// Turns rows into points.
+template <class T>
+class Placer {
+ public:
+  Placer(const Axes& axes, const MatrixView<T>& view)
+      : view_(view),
+        stride_(axes.stride()),
+        columns_(axes.columns.data()),
+        units_(axes.units.data()),
+        centers_(axes.centers.data()),
+        scales_(axes.scales.data()) {
+    // Whole vectors run past the end of a row, which is safe while more of the matrix follows.
+    if (axes.is_in_order() && view.column_stride == 1 && view.row_stride > 0) {
+      const std::size_t overrun = stride_ - minimum(stride_, view.columns);
+      loadable_rows_ = view.rows - minimum(view.rows, divide_up(overrun, view.row_stride));
+    }
+  }
+
+  // Writes the row's point, with no clamp.
+  [[gnu::always_inline]] void place_freely(std::size_t row, double* point) const {
+    write<false>(row, point);
+  }
+  [[gnu::always_inline]] void place(std::size_t row, double* point) const {
+    write<true>(row, point);
+  }
+  // Starts to fetch the row's first cache lines.
+  [[gnu::always_inline]] void prefetch(std::size_t row) const {
+    if (row >= loadable_rows_) return;
+    const std::size_t step = 64 / sizeof(T);
+    for (std::size_t column = 0; column < minimum(stride_, 8 * step); column += step) {
+      __builtin_prefetch(&view_(row, column));
+    }
+  }
+
+ private:
+  template <bool Clamps>
+  [[gnu::always_inline]] void write(std::size_t row, double* __restrict point) const {
+    const T* values = &view_(row, 0);
+    if (row < loadable_rows_) {
+      for (std::size_t at = 0; at < stride_; at += kDoubles) {
+        store(point + at, coordinates<Clamps>(load_doubles(values + at), at));
+      }
+    } else {
+      for (std::size_t at = 0; at < stride_; at += kDoubles) {
+        const Doubles gathered = gather(values, at, std::make_index_sequence<kDoubles>{});
+        store(point + at, coordinates<Clamps>(gathered, at));
+      }
+    }
+  }
+
+  template <std::size_t... Lane>
+  [[gnu::always_inline]] Doubles gather(const T* values, std::size_t at,
+                                        std::index_sequence<Lane...> /*all*/) const {
+    return Doubles{values[columns_[at + Lane] * view_.column_stride]...};
+  }
+
+  template <bool Clamps>
+  [[nodiscard, gnu::always_inline]] Doubles coordinates(Doubles values, std::size_t at) const {
+    const Doubles units = load(units_ + at);
+    // The lanes past the row may hold anything, NaN included.
+    const Doubles scaled = units != 0 ? values * units : Doubles{};
+    const Doubles result = (scaled - load(centers_ + at)) * load(scales_ + at);
+    if constexpr (!Clamps) return result;
+    return maximum(minimum(result, broadcast(kLargestCoordinate)), broadcast(-kLargestCoordinate));
+  }
+
+  MatrixView<T> view_;
+  std::size_t stride_;
+  std::size_t loadable_rows_ = 0;
+  const std::uint32_t* columns_;
+  const double* units_;
+  const double* centers_;
+  const double* scales_;
+};
+
+[[gnu::always_inline]] inline double score(const double* plane, const double* point,
+                                           std::size_t stride) {
+  constexpr std::size_t kVectors = kStrands / kDoubles;
+  Doubles sums[kVectors] = {};
+  for (std::size_t at = 0; at < stride; at += kStrands) {
+    for (std::size_t part = 0; part < kVectors; ++part) {
+      sums[part] += load(plane + at + part * kDoubles) * load(point + at + part * kDoubles);
+    }
+  }
+  if constexpr (kVectors == 4) return fold<Fold::sum>((sums[0] + sums[2]) + (sums[1] + sums[3]));
+  if constexpr (kVectors == 2) return fold<Fold::sum>(sums[0] + sums[1]);
+  return fold<Fold::sum>(sums[0]);
+}
+
+// The class that planes[0], planes[1], ... give a point. One plane stands for two classes.
+template <class Planes>
+[[gnu::always_inline]] inline std::uint32_t classify(const Planes& planes, std::size_t count,
+                                                     const double* point, std::size_t stride) {
+  double best = score(planes[0], point, stride);
+  if (count == 1) return best > 0 ? 1 : 0;
+  std::uint32_t winner = 0;
+  for (std::uint32_t label = 1; label < count; ++label) {
+    const double rival = score(planes[label], point, stride);
+    winner = rival > best ? label : winner;
+    best = maximum(rival, best);
+  }
+  return winner;
+}
+
+BAGBLEND_SIMD_END

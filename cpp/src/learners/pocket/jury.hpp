@@ -1,0 +1,61 @@
+// Many pockets laid side by side for prediction, one a lane, in *groups* of 64.
+//
+// Each row is rounded once and screened against a group at a time (see rounding.hpp). A member
+// whose vote stays in doubt is asked for it, so the votes are those of Member::route.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "learners/pocket/pocket_member.hpp"
+#include "learners/pocket/rounding.hpp"
+#include "runtime/dispatch.hpp"
+
+namespace bagblend::detail {
+
+inline constexpr std::size_t kGroupSize = 64;
+
+struct Jury {
+  // `shared_axes` holds every member's axes, each once.
+  Jury(const Ensemble& ensemble, Axes shared_axes, Job& job);
+
+  [[nodiscard]] std::size_t groups() const { return divide_up(members.size(), kGroupSize); }
+  [[nodiscard]] std::size_t pairs() const { return pairs_in(axes.width()); }
+  // Where the panel of one plane of a group's members starts in `panels`.
+  [[nodiscard]] std::size_t panel_start(std::size_t group, std::size_t plane) const {
+    return (group * planes + plane) * pairs() * 2 * kGroupSize;
+  }
+
+  Axes axes;
+  std::size_t classes;
+  std::size_t planes;
+  std::vector<const PocketMember*> members;
+  // A member's planes share one stretch, so that their integer scores compare.
+  Buffer<std::int16_t> panels;
+  // By group: the farthest that rounding moved a plane.
+  std::vector<double> errors;
+
+  // One a member, padded with zeros to whole groups.
+  std::vector<double> weights;
+  // By group: a lead that the members after it cannot overturn.
+  std::vector<double> safe_leads;
+  // For two classes and unequal weights: by four members and by their 16 ways to vote, the weight
+  // that each class gets.
+  Buffer<double> quartets;
+};
+
+// A dense, exact copy of a member's planes over the jury's axes.
+void spread_planes(const PocketMember& member, const Axes& axes, Buffer<double>& planes);
+
+BAGBLEND_DECLARE_KERNELS(
+    // Fills the panels and the error of one group.
+    void seat_group(Jury& jury, std::size_t group);
+    // Writes (rows, classes) sums of the voters' weights.
+    void sum_votes(const Jury& jury, const Features& block, Need need, double* sums, Job& job);)
+
+// Null if the members do not share their axes, or are quicker asked one by one.
+std::unique_ptr<Scorer> make_jury_scorer(const Ensemble& ensemble, Job& job);
+
+}  // namespace bagblend::detail

@@ -1,0 +1,123 @@
+"""A bag of pockets answers as its members do, and they as their coefficients do."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from bagblend import _core
+from reference.pocket_problems import fit, margins, problem
+
+
+def votes_by_margins(bag, X):
+    scores = margins(bag, X)
+    return (scores[..., 0] > 0 if bag.n_classes == 2 else scores.argmax(axis=2)).T.astype(int)
+
+
+def assert_answers_as_its_members(bag, X):
+    votes = votes_by_margins(bag, X)
+    assert_array_equal(bag.member_votes(X, 0), votes)
+    counts = np.eye(bag.n_classes)[votes].sum(axis=1)
+    assert_array_equal(bag.predict_probabilities(X, 0), counts / bag.size)
+    assert_array_equal(bag.predict_classes(X, 0), counts.argmax(axis=1))
+
+
+@pytest.mark.parametrize("classes", [2, 3, 9])
+@pytest.mark.parametrize("members", [1, 4, 16, 47, 64, 330])
+@pytest.mark.parametrize("columns", [1, 7, 8, 130])
+def test_the_vote_is_the_count_of_the_members_votes(classes, members, columns):
+    X, y = problem(263, columns, classes, noise=3)
+    bag = fit(X[:100], y[:100], members=members, max_updates=20)
+    assert_answers_as_its_members(bag, X)
+    assert_answers_as_its_members(bag, X[-1:])
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_rows_on_or_beside_a_plane_get_the_exact_vote(classes):
+    X, y = problem(200, 6, classes)
+    bag = fit(X, y, members=70, max_updates=30)
+    rows = []
+    for member in range(70):
+        coefficients, intercepts = _core.describe_pocket(bag, member)
+        contrast = [1] if classes == 2 else [1, -1, 0]
+        normal, offset = contrast @ coefficients, contrast @ intercepts
+        on_plane = X[:3] - np.outer(X[:3] @ normal + offset, normal) / (normal @ normal)
+        rows += [on_plane + step * normal for step in [0, 1e-12, -1e-8, 1e-5, -3e-5, 1e-4]]
+    assert_answers_as_its_members(bag, np.vstack(rows))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_tie_goes_to_the_first_class(classes):
+    X, y = problem(100, 4, classes)
+    bag = fit(X, y, members=20, standardize=False, fit_intercept=False)
+    assert_array_equal(bag.predict_probabilities(np.zeros((1, 4)), 0), np.eye(1, classes))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize(
+    "sampling",
+    [{"size": 2}, {"columns": 1}, {"columns": 5}, {"columns": 9, "columns_with_replacement": True}],
+    ids=str,
+)
+def test_members_with_few_rows_or_columns_vote_together(classes, fit_intercept, sampling):
+    X, y = problem(150, 9, classes)
+    bag = fit(X, y, members=80, max_updates=20, sampling=sampling, fit_intercept=fit_intercept)
+    assert_answers_as_its_members(bag, X)
+    for member, expected in enumerate(margins(bag, X)[:5]):
+        coefficients, intercepts = _core.describe_pocket(bag, member)
+        assert_allclose(X @ coefficients.T + intercepts, expected, atol=1e-10)
+        alone = margins(bag.extract(member), X[:, bag.plan.columns(member)])
+        assert_array_equal(alone[0], expected)
+
+
+def test_members_fitted_on_different_data_vote_together():
+    X, y = problem(200, 5, 2)
+    parts = [fit(X + shift, y, members=10, first_member=10 * shift) for shift in range(2)]
+    assert_answers_as_its_members(_core.join(parts), X)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("trained_unit", [1e-200, 1, 1e300])
+def test_rows_far_from_the_training_data_get_finite_scores(standardize, trained_unit):
+    X, y = problem(100, 4, 3)
+    bag = fit(X * trained_unit, y, members=20, standardize=standardize)
+    far = np.vstack([X * unit for unit in [1e-320, 1e-200, 1, 1e160, 1e306]])
+    assert np.isfinite(margins(bag, far)).all()
+    assert_answers_as_its_members(bag, far)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_weighted_votes_add_up(classes):
+    X, y = problem(300, 5, classes, noise=3)
+    bag = fit(X, y, members=300, max_updates=10)
+    chosen = np.eye(classes)[votes_by_margins(bag, X)]
+    weights = np.random.default_rng(0).normal(size=300)
+
+    positive = bag.with_blend(_core.Blend(weights=weights**4))
+    shares = np.average(chosen, axis=1, weights=weights**4)
+    assert_allclose(positive.predict_probabilities(X, 0), shares, atol=1e-14)
+    assert_array_equal(positive.predict_classes(X, 0), shares.argmax(axis=1))
+    for voting, worth in [("hard", 1), ("soft", -np.log(_core.PROBABILITY_FLOOR))]:
+        signed = bag.with_blend(_core.Blend(voting=voting, link="softmax", weights=weights))
+        assert_allclose(signed.predict_scores(X, 0), worth * weights @ chosen, atol=1e-11)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_saved_bag_answers_the_same(classes, tmp_path):
+    X, y = problem(100, 6, classes)
+    bag = fit(X, y, members=20, sampling={"columns": 4})
+    _core.save(bag, tmp_path / "bag")
+    loaded = _core.load(tmp_path / "bag")
+    assert_array_equal(margins(loaded, X), margins(bag, X))
+    assert_answers_as_its_members(loaded, X)
+
+
+def test_margins_refuse_rows_that_prediction_refuses():
+    X, y = problem(20, 3, 2)
+    bag = fit(X, y)
+    with pytest.raises(ValueError, match="2 columns"):
+        margins(bag, X[:, :2])
+    with pytest.raises(ValueError, match="NaN"):
+        margins(bag, X * np.nan)
+    with pytest.raises(ValueError, match="infinit"):
+        margins(bag, X * np.inf)
