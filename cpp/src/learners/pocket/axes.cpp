@@ -6,6 +6,9 @@
 
 namespace bagblend::detail {
 
+// Out of the kernels' sight: GCC clamps to a known constant with twice the instructions.
+const double kLargestCoordinate = 0x1p560;
+
 Axes::Axes(std::span<const Axis> axes, double constant)
     : columns(round_up(axes.size() + 1, kStrands), static_cast<std::uint32_t>(axes.back().column)),
       units(columns.size(), 0),

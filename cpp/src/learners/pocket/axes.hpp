@@ -21,7 +21,7 @@ inline constexpr std::size_t kStrands = 8;
 
 // Within these limits no score overflows, even at 2^24 columns. Training stays inside them, and a
 // point far outside the training data is clamped.
-inline constexpr double kLargestCoordinate = 0x1p560;
+extern const double kLargestCoordinate;
 inline constexpr double kLargestWeight = 0x1p435;
 
 // coordinate = (value × unit − center) × scale. The unit is a power of two that keeps the

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
+
 #include <numeric>
 #include <utility>
 
@@ -27,7 +27,14 @@ bool have_equal_planes(const Leg& leg, std::size_t width, std::size_t first, std
 
 }  // namespace
 
-void Contest::reset() { fewest_ = std::numeric_limits<std::uint64_t>::max(); }
+void Contest::start(const Sample& sample, const Leg& leg) {
+  keep(sample, leg, 0);
+  // Every score ties, so every row goes to class 0.
+  fewest_ = 0;
+  for (std::size_t index = 0; index < sample.size(); ++index) {
+    fewest_ += sample.mass(index) * std::uint64_t{sample.entries[index].label != 0};
+  }
+}
 
 void Contest::judge(const Sample& sample, const Leg& leg) {
   holder_ = 0;
@@ -52,9 +59,9 @@ void Contest::keep(const Sample& sample, const Leg& leg, std::size_t candidate) 
 }
 
 void Contest::enter_all(const Leg& leg) {
-  runners_.resize(leg.updates + 1);
-  std::iota(runners_.begin(), runners_.end(), 0U);
-  seen_.assign(runners_.size(), 0);
+  runners_.resize(leg.updates);
+  std::iota(runners_.begin(), runners_.end(), 1U);
+  seen_.assign(leg.updates + 1, 0);
 }
 
 // Each heat sends the best quarter on to twice as many rows. A doubtful row counts against them.
@@ -99,7 +106,7 @@ void Contest::order_rows(const Sample& sample) {
   const std::size_t size = sample.size();
   const float total = std::transform_reduce(margins_.begin(), margins_.end(), 1.0F, std::plus{},
                                             [](float margin) { return std::abs(margin); });
-  const float spread = total / static_cast<float>(size);
+  const float spread = 0.5F * total / static_cast<float>(size);
   const float usual_mass =
       static_cast<float>(sample.starts.back() >> sample.coarse_shift) / static_cast<float>(size);
   ranks_.resize(size);

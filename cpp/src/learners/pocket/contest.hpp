@@ -18,9 +18,9 @@ namespace bagblend::detail {
 
 class Contest {
  public:
-  // Empties the pocket.
-  void reset();
-  // Lets the candidates of the next leg challenge the pocket.
+  // Puts w = 0, the first candidate of the first leg, in the pocket.
+  void start(const Sample& sample, const Leg& leg);
+  // Lets the candidates of a leg challenge the pocket. The first was judged before the leg began.
   void judge(const Sample& sample, const Leg& leg);
   // Puts the candidate in the pocket.
   void keep(const Sample& sample, const Leg& leg, std::size_t candidate);

@@ -113,12 +113,13 @@ class Placer {
     const Doubles scaled = units != 0 ? values * units : Doubles{};
     const Doubles result = (scaled - load(centers_ + at)) * load(scales_ + at);
     if constexpr (!Clamps) return result;
-    return maximum(minimum(result, broadcast(kLargestCoordinate)), broadcast(-kLargestCoordinate));
+    return maximum(minimum(result, broadcast(limit_)), broadcast(-limit_));
   }
 
   MatrixView<T> view_;
   std::size_t stride_;
   std::size_t loadable_rows_ = 0;
+  double limit_ = kLargestCoordinate;
   const std::uint32_t* columns_;
   const double* units_;
   const double* centers_;

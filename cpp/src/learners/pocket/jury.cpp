@@ -83,11 +83,12 @@ Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
       weights(ensemble.weights) {
   for (const Member* member : ensemble.members) members.push_back(&pocket_of(member));
   panels.assign(panel_start(groups(), 0), 0);
-  errors.resize(groups());
+  std::vector<double> errors(groups());
   job.for_each(groups(), 2.0 * static_cast<double>(panels.size()),
                [&](std::size_t group, std::size_t /*worker*/) {
-                 BAGBLEND_KERNEL(seat_group)(*this, group);
+                 errors[group] = BAGBLEND_KERNEL(seat_group)(*this, group);
                });
+  error = std::ranges::max(errors);
 
   const bool is_plain = std::ranges::all_of(weights, [](double weight) { return weight == 1; });
   weights.resize(groups() * kGroupSize, 0);

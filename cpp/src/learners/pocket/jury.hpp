@@ -34,8 +34,8 @@ struct Jury {
   std::vector<const PocketMember*> members;
   // A member's planes share one stretch, so that their integer scores compare.
   Buffer<std::int16_t> panels;
-  // By group: the farthest that rounding moved a plane.
-  std::vector<double> errors;
+  // The farthest that rounding moved a plane.
+  double error = 0;
 
   // One a member, padded with zeros to whole groups.
   std::vector<double> weights;
@@ -50,8 +50,8 @@ struct Jury {
 void spread_planes(const PocketMember& member, const Axes& axes, Buffer<double>& planes);
 
 BAGBLEND_DECLARE_KERNELS(
-    // Fills the panels and the error of one group.
-    void seat_group(Jury& jury, std::size_t group);
+    // Fills the panels of one group, and returns its error.
+    double seat_group(Jury& jury, std::size_t group);
     // Writes (rows, classes) sums of the voters' weights.
     void sum_votes(const Jury& jury, const Features& block, Need need, double* sums, Job& job);)
 

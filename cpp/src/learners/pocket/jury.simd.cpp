@@ -28,18 +28,17 @@ struct Ballot {
 template <class T>
 class Poll {
  public:
-  Poll(const Jury& jury, const MatrixView<T>& view)
+  // `rows` lists every row, in order.
+  Poll(const Jury& jury, const MatrixView<T>& view, std::span<const std::uint32_t> rows)
       : jury_(jury),
         view_(view),
         stride_(jury.axes.stride()),
         points_(view.rows * stride_),
-        errors_(view.rows),
-        point_(stride_) {
-    const Placer<T> placer(jury.axes, view);
+        bands_(view.rows) {
+    Buffer<double> errors(view.rows);
+    round_points(jury.axes, view, rows, points_.data(), errors.data());
     for (std::size_t row = 0; row < view.rows; ++row) {
-      placer.place(row, point_.data());
-      errors_[row] = std::sqrt(round_to(&points_[row * stride_], point_.data(), stride_,
-                                        stretch_for(point_.data(), stride_)));
+      bands_[row] = static_cast<std::int32_t>(band_for(jury.error, errors[row]));
     }
   }
 
@@ -53,7 +52,7 @@ class Poll {
       std::int32_t bands[Height];
       for (std::size_t line = 0; line < Height; ++line) {
         lines[line] = &points_[rows[line] * stride_];
-        bands[line] = static_cast<std::int32_t>(band_for(jury_.errors[group], errors_[rows[line]]));
+        bands[line] = bands_[rows[line]];
         ballots_[line].sure = ballots_[line].signs = 0;
       }
       screen<Height, kTileVectors>(group, lines, bands, 0, divide_up(size, kInts));
@@ -146,8 +145,7 @@ class Poll {
       const PlaneList planes = member.planes();
       if (placed != &member.axes()) {
         placed = &member.axes();
-        // Repeated columns can make a member wider than the jury.
-        if (point_.size() < planes.stride) point_.resize(planes.stride);
+        point_.resize(planes.stride);
         Placer<T>(*placed, view_).place(row, point_.data());
       }
       const std::uint32_t label = classify(planes, planes.count, point_.data(), planes.stride);
@@ -160,12 +158,13 @@ class Poll {
   MatrixView<T> view_;
   std::size_t stride_;
   Buffer<std::int16_t> points_;
-  Buffer<double> errors_;
+  Buffer<std::int32_t> bands_;
   Buffer<double> point_;
   Ballot ballots_[kTileHeight];
 };
 
-void add_ballot(const Jury& jury, std::size_t group, const Ballot& ballot, double* sums) {
+[[gnu::always_inline]] inline void add_ballot(const Jury& jury, std::size_t group,
+                                              const Ballot& ballot, double* sums) {
   const std::size_t first = group * kGroupSize;
   const std::size_t size = minimum(kGroupSize, jury.members.size() - first);
   if (jury.planes > 1) {
@@ -198,11 +197,11 @@ double lead_of(const double* sums, std::size_t classes) {
 
 template <class T>
 void sum_votes_on(const Jury& jury, const MatrixView<T>& view, Need need, double* sums, Job& job) {
-  Poll<T> poll(jury, view);
   const std::size_t classes = jury.classes;
   std::fill_n(sums, view.rows * classes, 0.0);
   Buffer<std::uint32_t> open(view.rows);
   std::iota(open.begin(), open.end(), 0U);
+  Poll<T> poll(jury, view, open);
   for (std::size_t group = 0; group < jury.groups() && !open.empty(); ++group) {
     if (open.size() * jury.planes * jury.pairs() > 4096 || group % 64 == 63) job.checkpoint();
     poll.ask(group, open, [&](std::size_t row, const Ballot& ballot) {
@@ -224,7 +223,7 @@ void sum_votes_on(const Jury& jury, const MatrixView<T>& view, Need need, double
 
 }  // namespace
 
-void seat_group(Jury& jury, std::size_t group) {
+double seat_group(Jury& jury, std::size_t group) {
   const std::size_t stride = jury.axes.stride();
   const std::size_t size = minimum(kGroupSize, jury.members.size() - group * kGroupSize);
   Buffer<double> planes;
@@ -232,10 +231,11 @@ void seat_group(Jury& jury, std::size_t group) {
   double worst = 0;
   for (std::size_t lane = 0; lane < size; ++lane) {
     spread_planes(*jury.members[group * kGroupSize + lane], jury.axes, planes);
-    double stretch = stretch_for(planes.data(), stride);
-    for (std::size_t plane = 1; plane < jury.planes; ++plane) {
-      stretch = minimum(stretch, stretch_for(&planes[plane * stride], stride));
+    double widest = 0;
+    for (std::size_t plane = 0; plane < jury.planes; ++plane) {
+      widest = maximum(widest, span_squared(&planes[plane * stride], stride));
     }
+    const double stretch = stretch_for(widest);
     for (std::size_t plane = 0; plane < jury.planes; ++plane) {
       worst = maximum(worst, round_to(rounded.data(), &planes[plane * stride], stride, stretch));
       std::int16_t* panel = &jury.panels[jury.panel_start(group, plane)];
@@ -244,7 +244,7 @@ void seat_group(Jury& jury, std::size_t group) {
       }
     }
   }
-  jury.errors[group] = std::sqrt(worst);
+  return std::sqrt(worst);
 }
 
 void sum_votes(const Jury& jury, const Features& block, Need need, double* sums, Job& job) {

@@ -73,7 +73,7 @@ class PocketTrainer final : public Trainer {
 
     Dice dice(sampler.member_seed(member));
     leg.reset();
-    contest.reset();
+    contest.start(sample, leg);
     for (std::size_t left = max_updates_; left > 0;) {
       if (BAGBLEND_KERNEL(walk)(sample, dice, std::min(left, leg_updates_), leg)) {
         // Every earlier candidate had a mistake to correct.

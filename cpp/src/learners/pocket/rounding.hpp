@@ -8,7 +8,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
+#include "learners/pocket/axes.hpp"
+#include "runtime/dispatch.hpp"
 #include "runtime/job.hpp"
 
 namespace bagblend::detail {
@@ -27,5 +30,10 @@ inline constexpr std::size_t kOverrun = 32;
 constexpr double band_for(double plane_error, double point_error) {
   return kRadius * (plane_error + point_error) + plane_error * point_error + 1024;
 }
+
+// Writes the listed rows' rounded points, axes.stride() apart, and how far rounding moved each.
+BAGBLEND_DECLARE_KERNELS(void round_points(const Axes& axes, const Features& features,
+                                           std::span<const std::uint32_t> rows,
+                                           std::int16_t* points, double* errors);)
 
 }  // namespace bagblend::detail

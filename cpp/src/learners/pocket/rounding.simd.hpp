@@ -20,9 +20,8 @@ inline constexpr std::size_t kInts = kLanes<std::int32_t>;
 inline constexpr std::size_t kTileVectors = kVectorBytes == 64 ? 4 : 2;
 inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 6 : 5;
 
-// The factor that makes `values` as long as kRadius and 16 bits allow. Where float64 would
-// underflow or overflow, everything rounds to zero, which decides nothing.
-[[gnu::always_inline]] inline double stretch_for(const double* values, std::size_t stride) {
+// The squared length of `values`, or more if one of them would not fit 16 bits at kRadius.
+[[gnu::always_inline]] inline double span_squared(const double* values, std::size_t stride) {
   Doubles squares{};
   Doubles largest{};
   for (std::size_t at = 0; at < stride; at += kDoubles) {
@@ -31,9 +30,12 @@ inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 6 : 5;
     largest = maximum(largest, square);
   }
   constexpr double kLargestShare = (32767 / kRadius) * (32767 / kRadius);
-  const double length_squared =
-      maximum(fold<Fold::sum>(squares), fold<Fold::largest>(largest) * (1 / kLargestShare));
-  return kRadius / std::sqrt(maximum(length_squared, 0x1p-900));
+  return maximum(fold<Fold::sum>(squares), fold<Fold::largest>(largest) * (1 / kLargestShare));
+}
+
+// Where float64 would underflow or overflow, everything rounds to zero, which decides nothing.
+[[gnu::always_inline]] inline double stretch_for(double span_squared) {
+  return kRadius / std::sqrt(maximum(span_squared, 0x1p-900));
 }
 
 // Writes values × stretch, rounded, and returns the square of the distance that rounding moved.

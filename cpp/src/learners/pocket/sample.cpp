@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 namespace bagblend::detail {
@@ -10,18 +11,30 @@ namespace bagblend::detail {
 void PointTable::fill(const Training& training, const Axes& axes,
                       std::span<const std::uint32_t> rows) {
   const std::size_t size = rows.empty() ? training.features.rows() : rows.size();
-  const std::size_t block = divide_up(std::size_t{1} << 16U, axes.stride());
+  const std::size_t block = divide_up(std::size_t{1} << 15U, axes.stride());
   pairs_ = pairs_in(axes.width());
   values_.clear();
   values_.resize(size * 2 * pairs_ + kOverrun);
   std::fill(values_.end() - kOverrun, values_.end(), 0);
   std::vector<double> errors(divide_up(size, block));
+  const auto fill_block = [&](std::size_t first, std::size_t count, std::size_t /*worker*/) {
+    Buffer<std::uint32_t> listed(count);
+    std::iota(listed.begin(), listed.end(), static_cast<std::uint32_t>(first));
+    if (!rows.empty()) std::copy_n(&rows[first], count, listed.data());
+    Buffer<std::int16_t> padded(count * axes.stride());
+    Buffer<double> moved(count);
+    BAGBLEND_KERNEL(round_points)(axes, training.features, listed, padded.data(), moved.data());
+    errors[first / block] = std::ranges::max(moved);
+    for (std::size_t index = 0; index < count; ++index) {
+      const int sign = training.shape.classes == 2 ? 2 * training.labels[listed[index]] - 1 : 1;
+      std::transform(&padded[index * axes.stride()], &padded[index * axes.stride()] + 2 * pairs_,
+                     &values_[(first + index) * 2 * pairs_], [sign](std::int16_t value) {
+                       return static_cast<std::int16_t>(sign * value);
+                     });
+    }
+  };
   training.job.for_each_block(size, block, 0.4 * static_cast<double>(size * (axes.stride() + 16)),
-                              [&](std::size_t first, std::size_t count, std::size_t /*worker*/) {
-                                errors[first / block] = BAGBLEND_KERNEL(round_points)(
-                                    training, axes, rows, first, count,
-                                    &values_[first * 2 * pairs_]);
-                              });
+                              fill_block);
   error_ = std::ranges::max(errors);
 }
 

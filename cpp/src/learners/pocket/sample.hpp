@@ -8,7 +8,6 @@
 #include "learners/pocket/axes.hpp"
 #include "learners/pocket/rounding.hpp"
 #include "learners/trainer.hpp"
-#include "runtime/dispatch.hpp"
 
 namespace bagblend::detail {
 
@@ -60,11 +59,5 @@ struct Sample {
     return starts[index + 1] - starts[index];
   }
 };
-
-// Rounds rows[first], rows[first + 1], ... (or those very numbers, if `rows` is empty) into
-// `points`, and returns the largest error.
-BAGBLEND_DECLARE_KERNELS(double round_points(const Training& training, const Axes& axes,
-                                             std::span<const std::uint32_t> rows, std::size_t first,
-                                             std::size_t count, std::int16_t* points);)
 
 }  // namespace bagblend::detail
