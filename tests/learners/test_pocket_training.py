@@ -105,7 +105,12 @@ def test_a_mistake_is_drawn_in_proportion_to_its_weight():
     X, weights = np.array([[1.0], [2], [3], [-1]]), np.array([1.0, 3, 6, 200])
     options = {"max_updates": 1, "standardize": False, "fit_intercept": False}
     bag = fit(
-        X, [1, 1, 1, 0], weights=weights, members=4000, sampling={"with_replacement": False}, **options
+        X,
+        [1, 1, 1, 0],
+        weights=weights,
+        members=4000,
+        sampling={"with_replacement": False},
+        **options,
     )
     _, counts = np.unique(margins(bag, X[:1]), return_counts=True)
     assert_allclose(counts / 4000, [0.1, 0.3, 0.6], atol=0.03)

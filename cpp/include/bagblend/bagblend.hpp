@@ -5,6 +5,7 @@
 #include "bagblend/dataset.hpp"
 #include "bagblend/execution.hpp"
 #include "bagblend/matrix.hpp"
+#include "bagblend/pocket.hpp"
 #include "bagblend/reductions.hpp"
 #include "bagblend/sampling.hpp"
 #include "bagblend/storage.hpp"

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bag/state.hpp"
+#include "learners/pocket/pocket_member.hpp"
 #include "learners/tree_model/tree_member.hpp"
 
 namespace bagblend::detail {
@@ -13,6 +14,7 @@ namespace {
 using MemberReader = MemberPtr (*)(ByteReader&, const ModelShape&);
 
 MemberReader reader_for(const std::string& learner) {
+  if (learner == "pocket") return PocketMember::read;
   if (learner == "stump" || learner == "tree") return TreeMember::read;
   refuse(
       "the model file holds members of a learner that this release does not know. Upgrade "
