@@ -1,0 +1,59 @@
+// Up to 64 bags side by side. Each bag is a *lane*, and a row's counts in all of them fill one cache
+// line, so one load and one add move a row to the left side of every bag.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "bagblend/matrix.hpp"
+#include "runtime/job.hpp"
+#include "sampling/sampler.hpp"
+
+namespace bagblend::detail {
+
+inline constexpr std::size_t kBagLanes = 64;
+
+// Bit i stands for lane i.
+using LaneSet = std::uint64_t;
+
+template <class T>
+using PerLane = std::array<T, kBagLanes>;
+
+class LaneCounts {
+ public:
+  // A plane holds one base-256 digit of every count, a line a row.
+  using Plane = Buffer<std::uint8_t>;
+
+  explicit LaneCounts(std::size_t rows);
+
+  // Draws the bags of members first, first + 1, ... into the first lanes. The rest count nothing.
+  void draw(const Sampler& sampler, std::size_t first, std::size_t bags, Job& job);
+
+  // The lowest digit first. There is a second plane only if a count passes 255.
+  [[nodiscard]] const std::vector<Plane>& planes() const { return planes_; }
+  [[nodiscard]] std::uint32_t count(std::size_t row, std::size_t lane) const {
+    std::uint32_t count = 0;
+    for (auto plane = planes_.rbegin(); plane != planes_.rend(); ++plane) {
+      count = count << 8U | (*plane)[row * kBagLanes + byte_of(lane)];
+    }
+    return count;
+  }
+
+ private:
+  // Lanes are interleaved so that shifts and masks, which every instruction set has, widen a line
+  // to 32-bit counts in lane order.
+  static constexpr std::size_t byte_of(std::size_t lane) { return lane % 16 * 4 + lane / 16; }
+  static constexpr std::size_t lane_of(std::size_t byte) { return byte % 4 * 16 + byte / 4; }
+
+  void carry(std::size_t place);
+
+  std::size_t rows_;
+  std::vector<Plane> planes_;
+  // A few bags, one after another: drawing one touches a byte a row, not a line.
+  std::size_t staging_stride_;
+  Buffer<std::uint8_t> staging_;
+};
+
+}  // namespace bagblend::detail

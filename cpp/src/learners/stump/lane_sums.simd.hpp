@@ -1,0 +1,149 @@
+// Exact sums over some rows of one class, in every lane.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "learners/stump/search.hpp"
+#include "runtime/simd.hpp"
+
+BAGBLEND_SIMD_BEGIN
+
+using Doubles = Vec<double>;
+using Counts = Vec<std::int32_t, kLanes<double>>;
+
+// GCC splits the generic conversion into halves.
+[[gnu::always_inline]] inline Doubles to_doubles(Counts counts) {
+#if BAGBLEND_VECTOR_BYTES == 64
+  return _mm512_maskz_cvtepi32_pd(0xFF, reinterpret<__m256i>(counts));
+#elif BAGBLEND_VECTOR_BYTES == 32
+  return _mm256_cvtepi32_pd(reinterpret<__m128i>(counts));
+#else
+  return __builtin_convertvector(counts, Doubles);
+#endif
+}
+
+// Vectors in a line of counts.
+inline constexpr std::size_t kParts = kBagLanes / kVectorBytes;
+
+// The first lane that byte `byte` of the 32-bit words of a part belongs to.
+constexpr std::size_t first_lane(std::size_t part, std::size_t byte) {
+  return byte * 16 + part * kLanes<std::uint32_t>;
+}
+
+template <class T>
+[[gnu::always_inline]] inline Vec<T> load_part(const std::uint8_t* plane, std::size_t row,
+                                               std::size_t part) {
+  return reinterpret<Vec<T>>(load(plane + row * kBagLanes + part * kVectorBytes));
+}
+
+struct alignas(64) CountSums {
+  // The most rows whose bytes are sure to add up within 16 bits.
+  static constexpr std::size_t kLongestRun = 256;
+
+  PerLane<std::uint32_t> count;
+
+  [[nodiscard, gnu::always_inline]] Counts counts_at(std::size_t lane) const {
+    return reinterpret<Counts>(load<std::uint32_t, kLanes<double>>(&count[lane]));
+  }
+
+  [[gnu::always_inline]] void add(const CountSums& other) {
+    for (std::size_t lane = 0; lane < kBagLanes; lane += kLanes<std::uint32_t>) {
+      store(&count[lane], load(&count[lane]) + load(&other.count[lane]));
+    }
+  }
+  void subtract(const CountSums& other) {
+    for (std::size_t lane = 0; lane < kBagLanes; ++lane) count[lane] -= other.count[lane];
+  }
+
+  // Adding lines as 16-bit words mixes each high byte into its word's sum; summing the high bytes
+  // apart lets them be taken out again. Prefetching reads kPrefetchDistance past the rows.
+  template <bool Prefetch>
+  [[gnu::always_inline]] void add_run(const SearchProblem& /*problem*/, const std::uint8_t* plane,
+                                      unsigned shift, std::span<const std::uint32_t> rows) {
+    std::array<Vec<std::uint16_t>, kParts> words{};
+    std::array<Vec<std::uint16_t>, kParts> high_bytes{};
+    for (const std::uint32_t& row : rows) {
+      if constexpr (Prefetch) __builtin_prefetch(plane + (&row)[kPrefetchDistance] * kBagLanes);
+      for (std::size_t part = 0; part < kParts; ++part) {
+        const auto line = load_part<std::uint16_t>(plane, row, part);
+        words[part] += line;
+        high_bytes[part] += line >> 8;
+      }
+    }
+    for (std::size_t part = 0; part < kParts; ++part) {
+      const auto even = reinterpret<Vec<std::uint32_t>>(words[part] - (high_bytes[part] << 8));
+      const auto odd = reinterpret<Vec<std::uint32_t>>(high_bytes[part]);
+      const std::array<Vec<std::uint32_t>, 4> by_byte = {even & 0xFFFF, odd & 0xFFFF, even >> 16,
+                                                         odd >> 16};
+      for (std::size_t byte = 0; byte < 4; ++byte) {
+        std::uint32_t* sums = &count[first_lane(part, byte)];
+        store(sums, load(sums) + (by_byte[byte] << shift));
+      }
+    }
+  }
+};
+
+// Targets are whole numbers whose sums stay below 2^53, so no operation here rounds.
+struct TargetSums : CountSums {
+  PerLane<double> target;
+
+  [[gnu::always_inline]] void add(const TargetSums& other) {
+    CountSums::add(other);
+    for (std::size_t lane = 0; lane < kBagLanes; lane += kLanes<double>) {
+      store(&target[lane], load(&target[lane]) + load(&other.target[lane]));
+    }
+  }
+  void subtract(const TargetSums& other) {
+    CountSums::subtract(other);
+    for (std::size_t lane = 0; lane < kBagLanes; ++lane) target[lane] -= other.target[lane];
+  }
+
+  template <bool Prefetch>
+  [[gnu::always_inline]] void add_run(const SearchProblem& problem, const std::uint8_t* plane,
+                                      unsigned shift, std::span<const std::uint32_t> rows) {
+    CountSums::add_run<Prefetch>(problem, plane, shift, rows);
+    const auto digit = static_cast<double>(1U << shift);
+    for (std::size_t part = 0; part < kParts; ++part) {
+      std::array<std::array<Doubles, 2>, 4> by_byte{};
+      for (const std::uint32_t& row : rows) {
+        if constexpr (Prefetch) __builtin_prefetch(&problem.targets[(&row)[kPrefetchDistance]]);
+        const auto line = load_part<std::uint32_t>(plane, row, part);
+        const Doubles value = broadcast(problem.targets[row]);
+#pragma GCC unroll 4
+        for (unsigned byte = 0; byte < 4; ++byte) {
+          const auto halves = reinterpret<std::array<Counts, 2>>(line >> (8 * byte) & 0xFF);
+          by_byte[byte][0] += to_doubles(halves[0]) * value;
+          by_byte[byte][1] += to_doubles(halves[1]) * value;
+        }
+      }
+#pragma GCC unroll 4
+      for (std::size_t byte = 0; byte < 4; ++byte) {
+        for (std::size_t half = 0; half < 2; ++half) {
+          double* sums = &target[first_lane(part, byte) + half * kLanes<double>];
+          store(sums, load(sums) + by_byte[byte][half] * digit);
+        }
+      }
+    }
+  }
+};
+
+template <bool Prefetch, class Sums>
+[[gnu::always_inline]] inline void add_rows(const SearchProblem& problem, const LaneCounts& counts,
+                                            std::span<const std::uint32_t> rows, Sums& sums) {
+  while (!rows.empty()) {
+    const auto run = rows.first(std::min(rows.size(), Sums::kLongestRun));
+    unsigned shift = 0;
+    for (const LaneCounts::Plane& plane : counts.planes()) {
+      sums.template add_run<Prefetch>(problem, plane.data(), shift, run);
+      shift += 8;
+    }
+    rows = rows.subspan(run.size());
+  }
+}
+
+BAGBLEND_SIMD_END

@@ -1,0 +1,16 @@
+// Trains stumps 64 at a time, one a SIMD lane. Takes counts only, not real weights.
+#pragma once
+
+#include <memory>
+
+#include "bagblend/criterion.hpp"
+#include "learners/trainer.hpp"
+
+namespace bagblend::detail {
+
+// The same stumps from the tree trainer, one at a time.
+std::unique_ptr<Trainer> make_single_trainer(Criterion criterion, const Training& training);
+
+std::unique_ptr<Trainer> make_lane_trainer(Criterion criterion, const Training& training);
+
+}  // namespace bagblend::detail
