@@ -65,7 +65,10 @@ def fit_stumps(X, y, criterion, **options):
 
 def layout(bag):
     return [
-        [(n.column, n.threshold, n.missing_goes_left, n.outputs) for n in _core.describe_tree(bag, t)]
+        [
+            (n.column, n.threshold, n.missing_goes_left, n.outputs)
+            for n in _core.describe_tree(bag, t)
+        ]
         for t in range(bag.size)
     ]
 
@@ -119,7 +122,9 @@ def test_noise_gives_the_same_stumps_as_trees(criterion, classes):
     assert_equal_to_trees(X, np.random.default_rng(0).permutation(y), criterion)
 
 
-@pytest.mark.parametrize(("criterion", "classes"), [("gini", 2), ("error", 5), ("squared_error", 0)])
+@pytest.mark.parametrize(
+    ("criterion", "classes"), [("gini", 2), ("error", 5), ("squared_error", 0)]
+)
 def test_rows_beyond_one_cache_tile_give_the_same_stumps_as_trees(criterion, classes):
     X, y = awkward_problem(2, 270_000, classes)
     assert_equal_to_trees(X, y, criterion, members=5)

@@ -9,5 +9,6 @@
 #include "bagblend/reductions.hpp"
 #include "bagblend/sampling.hpp"
 #include "bagblend/storage.hpp"
+#include "bagblend/stump.hpp"
 #include "bagblend/tree.hpp"
 #include "bagblend/tree_description.hpp"

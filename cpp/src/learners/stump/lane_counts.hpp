@@ -1,5 +1,5 @@
-// Up to 64 bags side by side. Each bag is a *lane*, and a row's counts in all of them fill one cache
-// line, so one load and one add move a row to the left side of every bag.
+// Up to 64 bags side by side. Each bag is a *lane*, and a row's counts in all of them fill one
+// cache line, so one load and one add move a row to the left side of every bag.
 #pragma once
 
 #include <array>

@@ -68,8 +68,8 @@ class LaneTrainer final : public Trainer {
     }
     space.search->run(space.counts, column_users(first, members.size()), space.lanes);
     for (std::size_t lane = 0; lane < members.size(); ++lane) {
-      members[lane] = is_regression() ? regressor(first + lane, lane, space, worker)
-                                      : classifier(lane, space);
+      members[lane] =
+          is_regression() ? regressor(first + lane, lane, space, worker) : classifier(lane, space);
     }
   }
 

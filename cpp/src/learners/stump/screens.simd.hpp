@@ -1,10 +1,11 @@
 // Screens: for each criterion, a cheap test of whether any split in a range can beat a lane's best.
 //
 // Terms: a *point* is the left side's sums, one Sums a class. Every split between two points has
-// its sums in the *box* that they span. l and r are the sides' sizes and n = l + r. A split's *gain*
-// is its score less that of no split. A lane's *bar* is its best gain less a margin far above the
-// rounding of either the screen or the exact score, so a screen never drops a split that wins or
-// ties. passes() returns a bit for each of one vector's lanes; with Single, the box is one point.
+// its sums in the *box* that they span. l and r are the sides' sizes and n = l + r. A split's
+// *gain* is its score less that of no split. A lane's *bar* is its best gain less a margin far
+// above the rounding of either the screen or the exact score, so a screen never drops a split that
+// wins or ties. passes() returns a bit for each of one vector's lanes; with Single, the box is one
+// point.
 #pragma once
 
 #include <cstddef>
@@ -138,8 +139,8 @@ struct EntropyScreen : ClassScreen {
       for (unsigned corner = 0; corner < (Single ? 1 : 4); ++corner) {
         const Doubles own = corner % 2 == 0 ? low : high;
         const Doubles left = own + (corner / 2 == 0 ? first - low : last - high);
-        term = maximum(term, divergence(own, left * share) +
-                                 divergence(total - own, (size - left) * share));
+        term = maximum(
+            term, divergence(own, left * share) + divergence(total - own, (size - left) * share));
       }
       gain += term;
     }

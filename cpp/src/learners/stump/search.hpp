@@ -2,7 +2,8 @@
 //
 // Outline: one pass over a column gives every lane's class sums at the block boundaries. The
 // column is then halved again and again. Each midpoint that may beat a lane's best split is scored
-// exactly, and a half is dropped as soon as a bound shows that it holds nothing better for any lane.
+// exactly, and a half is dropped as soon as a bound shows that it holds nothing better for any
+// lane.
 //
 // Regression has two classes too, the targets up to the median and those above it, so that each
 // class's sum moves one way only.
@@ -60,6 +61,7 @@ class LaneSearch {
                    PerLane<Lane>& lanes) = 0;
 };
 
-BAGBLEND_DECLARE_KERNELS(std::unique_ptr<LaneSearch> make_lane_search(const SearchProblem& problem);)
+BAGBLEND_DECLARE_KERNELS(
+    std::unique_ptr<LaneSearch> make_lane_search(const SearchProblem& problem);)
 
 }  // namespace bagblend::detail

@@ -10,9 +10,7 @@ namespace detail {
 namespace {
 
 // Lanes pay for every row and class, in the bag or not.
-bool suits_lanes(const Training& training) {
-  return training.weights.empty();
-}
+bool suits_lanes(const Training& training) { return training.weights.empty(); }
 
 }  // namespace
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "learners/tree_model/step_functions.hpp"
 #include "runtime/errors.hpp"
 
 namespace bagblend::detail {
@@ -81,6 +82,7 @@ void TreeMember::add_importances(double weight, std::span<double> totals) const 
 }
 
 std::unique_ptr<Scorer> TreeMember::compile(const Ensemble& ensemble, Job& job) const {
+  if (auto folded = fold_stumps(ensemble, job)) return folded;
   return Member::compile(ensemble, job);
 }
 
