@@ -13,8 +13,11 @@ def bootstrap_indices(n_rows, n_bags, seed):
 def weighted_sum(values, weights=None):
     if weights is None:
         return values.sum(axis=1)
-    if values.ndim == 2 and weights.ndim == 1 and values.dtype == weights.dtype:
-        return values @ weights
+    if weights.ndim == 1 and values.dtype == weights.dtype:
+        if values.ndim == 2:
+            return values @ weights
+        if values.flags.c_contiguous:
+            return weights @ values
     return np.einsum("rm...,m->r..." if weights.ndim == 1 else "rm...,rm->r...", values, weights)
 
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "learners/tree_model/forest_scorer.hpp"
 #include "learners/tree_model/step_functions.hpp"
 #include "runtime/errors.hpp"
 
@@ -49,22 +50,6 @@ void TreeMember::write(ByteWriter& writer) const {
   leaves().write(writer);
 }
 
-void TreeMember::route(const Features& features, std::span<const std::uint32_t> rows,
-                       std::uint32_t* leaves) const {
-  features.visit([&](const auto& view) {
-    for (const std::uint32_t row : rows) {
-      std::uint32_t link = root_;
-      while ((link & kLeafLink) == 0) {
-        const Split& split = splits_[link];
-        const double value = view(row, split.column());
-        const bool left = std::isnan(value) ? split.missing_goes_left() : value <= split.threshold;
-        link = left ? split.left : split.right;
-      }
-      *leaves++ = link & ~kLeafLink;
-    }
-  });
-}
-
 MemberPtr TreeMember::restricted_to(std::span<const std::uint32_t> columns) const {
   std::vector<Split> splits = splits_;
   for (Split& split : splits) {
@@ -83,7 +68,7 @@ void TreeMember::add_importances(double weight, std::span<double> totals) const 
 
 std::unique_ptr<Scorer> TreeMember::compile(const Ensemble& ensemble, Job& job) const {
   if (auto folded = fold_stumps(ensemble, job)) return folded;
-  return Member::compile(ensemble, job);
+  return compile_forest(ensemble, job);
 }
 
 }  // namespace bagblend::detail

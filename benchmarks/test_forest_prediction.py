@@ -1,0 +1,95 @@
+"""Predicting with 100 trees, beside other libraries' forests trained on the same rows."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.metrics import accuracy_score, r2_score
+
+import bagblend as bb
+import peers
+import workloads
+from racing import Runner
+
+TREES = 100
+
+
+@cache
+def data(name):
+    if name == "A":
+        return workloads.workload_a()
+    if name == "regression":
+        X, y = make_friedman1(120_000, 20, noise=1, random_state=0)
+    elif name == "26 classes":
+        X, y = make_classification(120_000, 16, n_informative=10, n_classes=26, random_state=0)
+    else:
+        X, y = make_classification(24_000, 2_000, n_informative=50, random_state=0)
+    X, train = X.astype(np.float32), len(y) // 6
+    return workloads.Split(X[:train], y[:train], X[train:], y[train:])
+
+
+@cache
+def forests(name, max_depth=None):
+    """Fitted models by name, ours first."""
+    X, y, _, _ = data(name)
+    regression = name == "regression"
+    bag, tree = (
+        (bb.BaggingRegressor, bb.TreeRegressor)
+        if regression
+        else (bb.BaggingClassifier, bb.TreeClassifier)
+    )
+    models = {
+        "bagblend": bag(tree(max_depth=max_depth, max_features="sqrt"), TREES, random_state=0)
+    }
+    makers = peers.forests(X, regression=regression, max_depth=max_depth, per_node="sqrt")
+    # The boosting libraries take minutes to grow full trees, and grow one for each class.
+    if max_depth is None:
+        makers = {peer: make for peer, make in makers.items() if peer.startswith("scikit-learn")}
+    models |= {peer: make(TREES) for peer, make in makers.items()}
+    return {who: model.fit(X, y) for who, model in models.items()}
+
+
+def runners(models, method, X, y):
+    def score(result):
+        if y.dtype.kind == "f":
+            return r2_score(y, result)
+        return accuracy_score(y, result.argmax(axis=1) if result.ndim == 2 else result)
+
+    return [
+        Runner(who, lambda model=model: getattr(model, method)(X), score=score)
+        for who, model in models.items()
+    ]
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_forest_prediction(race, method):
+    race(*runners(forests("A"), method, *data("A")[2:]), target=3)
+
+
+@pytest.mark.parametrize(("dtype", "order"), [("float64", "C"), ("float32", "F")])
+def test_forest_probabilities_in_other_layouts(race, dtype, order):
+    _, _, X, y = data("A")
+    race(*runners(forests("A"), "predict_proba", np.asarray(X, dtype, order), y), target=2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "target"), [(1, {"scikit-learn-intelex": 10}), (100, 2)], ids=["1", "100"]
+)
+def test_forest_prediction_of_few_rows(race, rows, target):
+    _, _, X, y = data("A")
+    race(*runners(forests("A"), "predict", X[:rows], y[:rows]), target=target)
+
+
+@pytest.mark.parametrize(
+    ("name", "max_depth", "method"),
+    [
+        ("A", 4, "predict_proba"),
+        ("A", 8, "predict_proba"),
+        ("regression", None, "predict"),
+        ("26 classes", None, "predict_proba"),
+        ("wide", None, "predict_proba"),
+    ],
+)
+def test_other_forests(race, name, max_depth, method):
+    race(*runners(forests(name, max_depth), method, *data(name)[2:]), target=2)
