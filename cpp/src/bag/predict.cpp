@@ -40,6 +40,16 @@ Matrix<Cell> tabulate_members(const BagState& state, const Features& features, s
   state.feature_check(features).check_all(job);
   const std::size_t members = state.members.size();
   Matrix<Cell> table(features.rows(), members * width);
+  const Member& front = *state.members.front();
+  const auto take_votes = [&](std::size_t row, std::size_t first,
+                              std::span<const std::int32_t> votes) {
+    Cell* cells = table.row(row) + first * width;
+    for (std::size_t at = 0; at < votes.size(); ++at) {
+      fill(front.leaves(), static_cast<std::uint32_t>(votes[at]), cells + at * width);
+    }
+  };
+  if (front.vote_together(state.members, features, job, take_votes)) return table;
+
   const std::size_t tiles_across = divide_up(members, kTileMembers);
   const std::size_t tiles = divide_up(features.rows(), kTileRows) * tiles_across;
   const double nanoseconds = 5.0 * static_cast<double>(table.rows() * table.columns());

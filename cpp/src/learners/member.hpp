@@ -60,6 +60,10 @@ class Scorer {
                    Job& job) const = 0;
 };
 
+// Takes the votes of members first_member, first_member + 1, ... on one row.
+using VoteSink = FunctionRef<void(std::size_t row, std::size_t first_member,
+                                  std::span<const std::int32_t> votes)>;
+
 }  // namespace bagblend::detail
 
 namespace bagblend {
@@ -83,6 +87,14 @@ class Member {
   // Compiles an ensemble of members like this one. The default routes them one by one.
   [[nodiscard]] virtual std::unique_ptr<detail::Scorer> compile(const detail::Ensemble& ensemble,
                                                                 detail::Job& job) const;
+
+  // For members like this one whose leaves are all certain: passes every vote to `sink`, on many
+  // threads, if that is quicker than routing them one by one. Otherwise returns false.
+  virtual bool vote_together(std::span<const detail::MemberPtr> /*members*/,
+                             const Features& /*features*/, detail::Job& /*job*/,
+                             detail::VoteSink /*sink*/) const {
+    return false;
+  }
 
  protected:
   explicit Member(detail::Leaves leaves) : leaves_(std::move(leaves)) {}

@@ -47,6 +47,24 @@ double routing_nanoseconds(std::size_t members, std::size_t planes, std::size_t 
   return static_cast<double>(members * (planes + 1)) * (2 + 0.07 * static_cast<double>(width));
 }
 
+// None if the members are better asked one by one.
+std::optional<Axes> axes_for_jury(const Ensemble& ensemble) {
+  std::optional<Axes> axes = merge_axes(ensemble);
+  if (!axes || ensemble.shape.classes < 2) return std::nullopt;
+  const std::size_t members = ensemble.members.size();
+  const std::size_t planes = planes_for(ensemble.shape.classes);
+  if (routing_nanoseconds(members, planes, pocket_of(ensemble.members[0]).axes().width()) <
+      jury_nanoseconds(members, planes, axes->width())) {
+    return std::nullopt;
+  }
+  return axes;
+}
+
+// Whole tiles on every instruction set, and rounded points that stay in cache.
+std::size_t block_rows_for(const Jury& jury) {
+  return 30 * std::clamp<std::size_t>(512 / jury.axes.stride(), 4, 32);
+}
+
 class JuryScorer final : public Scorer {
  public:
   JuryScorer(const Ensemble& ensemble, Axes axes, Job& job)
@@ -55,9 +73,7 @@ class JuryScorer final : public Scorer {
         0, ensemble.signal, [&](std::size_t /*label*/, double amount) { vote_worth_ = amount; });
   }
 
-  [[nodiscard]] std::size_t block_rows() const override {
-    return std::clamp<std::size_t>((std::size_t{1} << 14U) / jury_.axes.stride(), 96, 960);
-  }
+  [[nodiscard]] std::size_t block_rows() const override { return block_rows_for(jury_); }
   [[nodiscard]] double nanoseconds_per_row() const override {
     return jury_nanoseconds(jury_.members.size(), jury_.planes, jury_.axes.width());
   }
@@ -127,16 +143,29 @@ void spread_planes(const PocketMember& member, const Axes& axes, Buffer<double>&
   }
 }
 
-std::unique_ptr<Scorer> make_jury_scorer(const Ensemble& ensemble, Job& job) {
-  std::optional<Axes> axes = merge_axes(ensemble);
-  if (!axes || ensemble.shape.classes < 2) return nullptr;
-  const std::size_t members = ensemble.members.size();
-  const std::size_t planes = planes_for(ensemble.shape.classes);
-  if (routing_nanoseconds(members, planes, pocket_of(ensemble.members[0]).axes().width()) <
-      jury_nanoseconds(members, planes, axes->width())) {
-    return nullptr;
-  }
+std::unique_ptr<Scorer> PocketMember::compile(const Ensemble& ensemble, Job& job) const {
+  std::optional<Axes> axes = axes_for_jury(ensemble);
+  if (!axes) return Member::compile(ensemble, job);
   return std::make_unique<JuryScorer>(ensemble, std::move(*axes), job);
+}
+
+bool PocketMember::vote_together(std::span<const MemberPtr> members, const Features& features,
+                                 Job& job, VoteSink sink) const {
+  // Seating a member costs about as much as routing this many rows.
+  if (features.rows() < 16) return false;
+  Ensemble ensemble{shape_, Signal::vote, {}, std::vector<double>(members.size(), 1)};
+  for (const MemberPtr& member : members) ensemble.members.push_back(member.get());
+  std::optional<Axes> axes = axes_for_jury(ensemble);
+  if (!axes) return false;
+  const Jury jury(ensemble, std::move(*axes), job);
+  const double row_cost = jury_nanoseconds(members.size(), jury.planes, jury.axes.width()) +
+                          static_cast<double>(members.size());
+  job.for_each_block(
+      features.rows(), block_rows_for(jury), row_cost * static_cast<double>(features.rows()),
+      [&](std::size_t first, std::size_t count, std::size_t /*worker*/) {
+        BAGBLEND_KERNEL(list_votes)(jury, features.slice(first, count), first, sink, job);
+      });
+  return true;
 }
 
 }  // namespace bagblend::detail

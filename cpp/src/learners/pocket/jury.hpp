@@ -4,9 +4,10 @@
 // whose vote stays in doubt is asked for it, so the votes are those of Member::route.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+
 #include <vector>
 
 #include "learners/pocket/pocket_member.hpp"
@@ -23,6 +24,9 @@ struct Jury {
 
   [[nodiscard]] std::size_t groups() const { return divide_up(members.size(), kGroupSize); }
   [[nodiscard]] std::size_t pairs() const { return pairs_in(axes.width()); }
+  [[nodiscard]] std::size_t size_of(std::size_t group) const {
+    return std::min(kGroupSize, members.size() - group * kGroupSize);
+  }
   // Where the panel of one plane of a group's members starts in `panels`.
   [[nodiscard]] std::size_t panel_start(std::size_t group, std::size_t plane) const {
     return (group * planes + plane) * pairs() * 2 * kGroupSize;
@@ -53,9 +57,9 @@ BAGBLEND_DECLARE_KERNELS(
     // Fills the panels of one group, and returns its error.
     double seat_group(Jury& jury, std::size_t group);
     // Writes (rows, classes) sums of the voters' weights.
-    void sum_votes(const Jury& jury, const Features& block, Need need, double* sums, Job& job);)
-
-// Null if the members do not share their axes, or are quicker asked one by one.
-std::unique_ptr<Scorer> make_jury_scorer(const Ensemble& ensemble, Job& job);
+    void sum_votes(const Jury& jury, const Features& block, Need need, double* sums, Job& job);
+    // Passes every vote to `sink`, which numbers the block's rows from `first_row`.
+    void list_votes(const Jury& jury, const Features& block, std::size_t first_row, VoteSink sink,
+                    Job& job);)
 
 }  // namespace bagblend::detail

@@ -12,6 +12,8 @@ BAGBLEND_SIMD_BEGIN
 
 namespace {
 
+// In values of one member's planes.
+constexpr std::size_t kWorkBetweenChecks = std::size_t{1} << 18U;
 constexpr std::int32_t kLowestScore = std::numeric_limits<std::int32_t>::min();
 
 // A group's votes on one row.
@@ -24,13 +26,22 @@ struct Ballot {
   alignas(64) std::int32_t labels[kGroupSize];
 };
 
+void spell_out_signs(Ballot& ballot) {
+  Ints bits{};
+  for (std::size_t lane = 0; lane < kInts; ++lane) bits[lane] = 1 << lane;
+  for (std::size_t first = 0; first < kGroupSize; first += kInts) {
+    store(ballot.labels + first, -((bits & static_cast<std::int32_t>(ballot.signs >> first)) != 0));
+  }
+}
+
 // The jury's votes on one block of rows.
 template <class T>
 class Poll {
  public:
   // `rows` lists every row, in order.
-  Poll(const Jury& jury, const MatrixView<T>& view, std::span<const std::uint32_t> rows)
+  Poll(const Jury& jury, const MatrixView<T>& view, std::span<const std::uint32_t> rows, Job& job)
       : jury_(jury),
+        job_(job),
         view_(view),
         stride_(jury.axes.stride()),
         points_(view.rows * stride_),
@@ -38,16 +49,21 @@ class Poll {
     Buffer<double> errors(view.rows);
     round_points(jury.axes, view, rows, points_.data(), errors.data());
     for (std::size_t row = 0; row < view.rows; ++row) {
-      bands_[row] = static_cast<std::int32_t>(band_for(jury.error, errors[row]));
+      bands_[row] = static_cast<std::int32_t>(band_for(jury.pairs(), jury.error, errors[row]));
     }
   }
 
   // Calls take(row, ballot) for each of the rows.
   template <std::size_t Height = kTileHeight, class Take>
   void ask(std::size_t group, std::span<const std::uint32_t> rows, const Take& take) {
-    const std::size_t size = minimum(kGroupSize, jury_.members.size() - group * kGroupSize);
+    const std::size_t size = jury_.size_of(group);
     const std::uint64_t present = ~std::uint64_t{0} >> (kGroupSize - size);
     for (; rows.size() >= Height; rows = rows.subspan(Height)) {
+      unchecked_work_ += jury_.planes * stride_;
+      if (unchecked_work_ > kWorkBetweenChecks) [[unlikely]] {
+        unchecked_work_ = 0;
+        job_.checkpoint();
+      }
       const std::int16_t* lines[Height];
       std::int32_t bands[Height];
       for (std::size_t line = 0; line < Height; ++line) {
@@ -85,17 +101,19 @@ class Poll {
   template <std::size_t Height, std::size_t Vectors>
   void screen_signs(std::size_t group, const std::int16_t* const* lines, const std::int32_t* bands,
                     std::size_t first_lane) {
-    Ints scores[Height][Vectors];
-    multiply_tile<kGroupSize>(lines, &jury_.panels[jury_.panel_start(group, 0) + 2 * first_lane],
-                              jury_.pairs(), scores);
+    Ints scores[Height * Vectors];
+    multiply_tile<kGroupSize, Vectors>(
+        lines, &jury_.panels[jury_.panel_start(group, 0) + 2 * first_lane], jury_.pairs(), scores);
 #pragma GCC unroll 8
     for (std::size_t line = 0; line < Height; ++line) {
       std::uint64_t above = 0;
       std::uint64_t below = 0;
 #pragma GCC unroll 4
       for (std::size_t part = 0; part < Vectors; ++part) {
-        above |= greater_bits(scores[line][part], broadcast(bands[line])) << part * kInts;
-        below |= greater_bits(broadcast(-bands[line]), scores[line][part]) << part * kInts;
+        above |= greater_bits(scores[line * Vectors + part], broadcast(bands[line]))
+                 << part * kInts;
+        below |= greater_bits(broadcast(-bands[line]), scores[line * Vectors + part])
+                 << part * kInts;
       }
       ballots_[line].signs |= above << first_lane;
       ballots_[line].sure |= (above | below) << first_lane;
@@ -113,14 +131,13 @@ class Poll {
       firsts[cell] = seconds[cell] = broadcast(kLowestScore);
     }
     for (std::size_t label = 0; label < jury_.planes; ++label) {
-      Ints scores[Height][Vectors];
-      multiply_tile<kGroupSize>(lines,
-                                &jury_.panels[jury_.panel_start(group, label) + 2 * first_lane],
-                                jury_.pairs(), scores);
+      Ints scores[Height * Vectors];
+      multiply_tile<kGroupSize, Vectors>(
+          lines, &jury_.panels[jury_.panel_start(group, label) + 2 * first_lane], jury_.pairs(),
+          scores);
 #pragma GCC unroll 32
       for (std::size_t cell = 0; cell < Height * Vectors; ++cell) {
-        const Ints named = (scores[cell / Vectors][cell % Vectors] & ~label_bits) |
-                           static_cast<std::int32_t>(label);
+        const Ints named = (scores[cell] & ~label_bits) | static_cast<std::int32_t>(label);
         seconds[cell] = maximum(seconds[cell], minimum(firsts[cell], named));
         firsts[cell] = maximum(firsts[cell], named);
       }
@@ -155,6 +172,8 @@ class Poll {
   }
 
   const Jury& jury_;
+  Job& job_;
+  std::size_t unchecked_work_ = 0;
   MatrixView<T> view_;
   std::size_t stride_;
   Buffer<std::int16_t> points_;
@@ -166,7 +185,7 @@ class Poll {
 [[gnu::always_inline]] inline void add_ballot(const Jury& jury, std::size_t group,
                                               const Ballot& ballot, double* sums) {
   const std::size_t first = group * kGroupSize;
-  const std::size_t size = minimum(kGroupSize, jury.members.size() - first);
+  const std::size_t size = jury.size_of(group);
   if (jury.planes > 1) {
     const double* weights = &jury.weights[first];
     for (std::size_t lane = 0; lane < size; ++lane) sums[ballot.labels[lane]] += weights[lane];
@@ -201,9 +220,8 @@ void sum_votes_on(const Jury& jury, const MatrixView<T>& view, Need need, double
   std::fill_n(sums, view.rows * classes, 0.0);
   Buffer<std::uint32_t> open(view.rows);
   std::iota(open.begin(), open.end(), 0U);
-  Poll<T> poll(jury, view, open);
+  Poll<T> poll(jury, view, open, job);
   for (std::size_t group = 0; group < jury.groups() && !open.empty(); ++group) {
-    if (open.size() * jury.planes * jury.pairs() > 4096 || group % 64 == 63) job.checkpoint();
     poll.ask(group, open, [&](std::size_t row, const Ballot& ballot) {
       add_ballot(jury, group, ballot, sums + row * classes);
     });
@@ -221,11 +239,25 @@ void sum_votes_on(const Jury& jury, const MatrixView<T>& view, Need need, double
   }
 }
 
+template <class T>
+void list_votes_on(const Jury& jury, const MatrixView<T>& view, std::size_t first_row,
+                   VoteSink sink, Job& job) {
+  Buffer<std::uint32_t> rows(view.rows);
+  std::iota(rows.begin(), rows.end(), 0U);
+  Poll<T> poll(jury, view, rows, job);
+  for (std::size_t group = 0; group < jury.groups(); ++group) {
+    poll.ask(group, rows, [&](std::size_t row, Ballot& ballot) {
+      if (jury.planes == 1) spell_out_signs(ballot);
+      sink(first_row + row, group * kGroupSize, {ballot.labels, jury.size_of(group)});
+    });
+  }
+}
+
 }  // namespace
 
 double seat_group(Jury& jury, std::size_t group) {
   const std::size_t stride = jury.axes.stride();
-  const std::size_t size = minimum(kGroupSize, jury.members.size() - group * kGroupSize);
+  const std::size_t size = jury.size_of(group);
   Buffer<double> planes;
   Buffer<std::int16_t> rounded(stride);
   double worst = 0;
@@ -249,6 +281,11 @@ double seat_group(Jury& jury, std::size_t group) {
 
 void sum_votes(const Jury& jury, const Features& block, Need need, double* sums, Job& job) {
   block.visit([&](const auto& view) { sum_votes_on(jury, view, need, sums, job); });
+}
+
+void list_votes(const Jury& jury, const Features& block, std::size_t first_row, VoteSink sink,
+                Job& job) {
+  block.visit([&](const auto& view) { list_votes_on(jury, view, first_row, sink, job); });
 }
 
 BAGBLEND_SIMD_END

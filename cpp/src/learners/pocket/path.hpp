@@ -44,7 +44,7 @@ class Leg {
   // A *margin* is a rounded score (two classes), or the lead of the row's own class over the next
   // in units of largest_step. Above this band a row is surely right; below minus it, surely wrong.
   [[nodiscard]] double band(const PointTable& points) const {
-    return (planes() == 1 ? 1 : 2) * band_for(largest_error, points.error());
+    return (planes() == 1 ? 1 : 2) * band_for(points.pairs(), largest_error, points.error());
   }
 
   std::size_t updates = 0;

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "bagblend/dataset.hpp"
-#include "learners/pocket/jury.hpp"
 
 namespace bagblend::detail {
 
@@ -73,11 +72,6 @@ MemberPtr PocketMember::restricted_to(std::span<const std::uint32_t> columns) co
   return std::make_shared<PocketMember>(ModelShape{columns.size(), shape_.classes},
                                         std::make_shared<const Axes>(list, axes_->constant()),
                                         planes_);
-}
-
-std::unique_ptr<Scorer> PocketMember::compile(const Ensemble& ensemble, Job& job) const {
-  std::unique_ptr<Scorer> scorer = make_jury_scorer(ensemble, job);
-  return scorer ? std::move(scorer) : Member::compile(ensemble, job);
 }
 
 }  // namespace bagblend::detail

@@ -40,6 +40,8 @@ class PocketMember final : public Member {
   [[nodiscard]] MemberPtr restricted_to(std::span<const std::uint32_t> columns) const override;
   void write(ByteWriter& writer) const override;
   [[nodiscard]] std::unique_ptr<Scorer> compile(const Ensemble& ensemble, Job& job) const override;
+  bool vote_together(std::span<const MemberPtr> members, const Features& features, Job& job,
+                     VoteSink sink) const override;
 
  private:
   ModelShape shape_;

@@ -2,10 +2,15 @@
 //
 // The sign of a score ignores the lengths of plane and point, so each is stretched to a length of
 // at most kRadius and rounded. If that moves them by e and f, then by Cauchy-Schwarz their integer
-// dot product is within kRadius × (e + f) + e × f of the stretched score. Outside that band the
+// dot product is within kRadius × (e + f) + e × f of the stretched score. Outside that *band* the
 // integer decides; inside it, exact.simd.hpp does. So screening changes the speed, never a result.
+//
+// A long vector would keep few bits a value, so the limit applies to each *chunk* of it. The
+// chunks' products are shifted right before they are added, to stay within 32 bits.
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16,19 +21,28 @@
 
 namespace bagblend::detail {
 
-// Rounding adds at most 2,049 to a length, so no dot product leaves 32 bits.
-inline constexpr double kRadius = 44000;
+// Rounding adds at most 6 to a chunk's length, so no product of chunks leaves 32 bits.
+inline constexpr double kRadius = 46000;
+inline constexpr std::size_t kChunk = 128;
+
+// Kernels may read this many values past the end of a rounded vector.
+inline constexpr std::size_t kOverrun = 32;
 
 // Rounded coordinates are multiplied two at a time.
 constexpr std::size_t pairs_in(std::size_t width) { return divide_up(width, 2); }
 
-// Kernels may read or write this many values past the end of a rounded vector.
-inline constexpr std::size_t kOverrun = 32;
+constexpr int shift_for(std::size_t pairs) {
+  return static_cast<int>(std::bit_width((2 * pairs - 1) / kChunk));
+}
 
-// The half-width of the band. The last term covers the rounding of the float64 score and of the
-// stretch (under 8), and of scores that are compared as float32 (under 512).
-constexpr double band_for(double plane_error, double point_error) {
-  return kRadius * (plane_error + point_error) + plane_error * point_error + 1024;
+// The half-width of the band, after the shift.
+inline double band_for(std::size_t pairs, double plane_error, double point_error) {
+  const auto chunks = static_cast<double>(divide_up(2 * pairs, kChunk));
+  const double rounding =
+      kRadius * std::sqrt(chunks) * (plane_error + point_error) + plane_error * point_error;
+  // The shifts lose under 16 a chunk. The float64 score and the stretch are off by under 8, and
+  // scores that are compared as float32 by under 512.
+  return rounding / (1 << shift_for(pairs)) + 16 * chunks + 1024;
 }
 
 // Writes the listed rows' rounded points, axes.stride() apart, and how far rounding moved each.

@@ -20,17 +20,21 @@ inline constexpr std::size_t kInts = kLanes<std::int32_t>;
 inline constexpr std::size_t kTileVectors = kVectorBytes == 64 ? 4 : 2;
 inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 6 : 5;
 
-// The squared length of `values`, or more if one of them would not fit 16 bits at kRadius.
+// The squared length of the longest chunk, or more if a value would not fit 16 bits at kRadius.
 [[gnu::always_inline]] inline double span_squared(const double* values, std::size_t stride) {
-  Doubles squares{};
+  double longest = 0;
   Doubles largest{};
-  for (std::size_t at = 0; at < stride; at += kDoubles) {
-    const Doubles square = load(values + at) * load(values + at);
-    squares += square;
-    largest = maximum(largest, square);
+  for (std::size_t first = 0; first < stride; first += kChunk) {
+    Doubles squares{};
+    for (std::size_t at = first; at < minimum(first + kChunk, stride); at += kDoubles) {
+      const Doubles square = load(values + at) * load(values + at);
+      squares += square;
+      largest = maximum(largest, square);
+    }
+    longest = maximum(longest, fold<Fold::sum>(squares));
   }
   constexpr double kLargestShare = (32767 / kRadius) * (32767 / kRadius);
-  return maximum(fold<Fold::sum>(squares), fold<Fold::largest>(largest) * (1 / kLargestShare));
+  return maximum(longest, fold<Fold::largest>(largest) * (1 / kLargestShare));
 }
 
 // Where float64 would underflow or overflow, everything rounds to zero, which decides nothing.
@@ -94,25 +98,59 @@ inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 6 : 5;
 #endif
 }
 
-// sums[i][j] = lines[i] · each lane of the panel's vector j. A *panel* holds many rounded vectors
-// side by side, one a lane: pair p of them all starts at panel + p × 2 × PanelLanes.
-template <std::size_t PanelLanes, std::size_t Height, std::size_t Vectors>
-[[gnu::always_inline]] inline void multiply_tile(const std::int16_t* const* lines,
-                                                 const std::int16_t* panel, std::size_t pairs,
-                                                 Ints (&sums)[Height][Vectors]) {
-#pragma GCC unroll 32
-  for (std::size_t cell = 0; cell < Height * Vectors; ++cell) {
-    sums[cell / Vectors][cell % Vectors] = Ints{};
+// One rounded plane, padded with zeros to whole vectors, against one rounded point.
+[[gnu::always_inline]] inline std::int32_t multiply_lines(const std::int16_t* plane,
+                                                          const std::int16_t* point,
+                                                          std::size_t pairs, int shift) {
+  Ints total{};
+  for (std::size_t first = 0; first < 2 * pairs; first += kChunk) {
+    Ints sums{};
+    for (std::size_t at = first; at < minimum(first + kChunk, 2 * pairs); at += 2 * kInts) {
+      sums = add_pair_products(sums, load_pairs(plane + at), load_pairs(point + at));
+    }
+    total += sums >> shift;
   }
-  std::size_t pair = 0;
+  return fold<Fold::sum>(total);
+}
+
+template <std::size_t PanelLanes, std::size_t Vectors, std::size_t Cells>
+[[gnu::always_inline]] inline void multiply_chunk(const std::int16_t* const* lines,
+                                                  const std::int16_t* panel, std::size_t pair,
+                                                  std::size_t end, Ints (&sums)[Cells]) {
+#pragma GCC unroll 32
+  for (std::size_t cell = 0; cell < Cells; ++cell) sums[cell] = Ints{};
   do {
 #pragma GCC unroll 32
-    for (std::size_t cell = 0; cell < Height * Vectors; ++cell) {
-      Ints& sum = sums[cell / Vectors][cell % Vectors];
-      sum = add_pair_products(sum, broadcast_pair(lines[cell / Vectors] + 2 * pair),
-                              load_pairs(panel + 2 * (pair * PanelLanes + cell % Vectors * kInts)));
+    for (std::size_t cell = 0; cell < Cells; ++cell) {
+      sums[cell] =
+          add_pair_products(sums[cell], broadcast_pair(lines[cell / Vectors] + 2 * pair),
+                            load_pairs(panel + 2 * (pair * PanelLanes + cell % Vectors * kInts)));
     }
-  } while (++pair < pairs);
+  } while (++pair < end);
+}
+
+// sums[i × Vectors + j] = lines[i] · each lane of the panel's vector j. A *panel* holds many
+// rounded vectors side by side, one a lane: pair p of them all starts at panel + p × 2 ×
+// PanelLanes.
+template <std::size_t PanelLanes, std::size_t Vectors, std::size_t Cells>
+[[gnu::always_inline]] inline void multiply_tile(const std::int16_t* const* lines,
+                                                 const std::int16_t* panel, std::size_t pairs,
+                                                 Ints (&sums)[Cells]) {
+  if (2 * pairs <= kChunk) {
+    multiply_chunk<PanelLanes, Vectors>(lines, panel, 0, pairs, sums);
+    return;
+  }
+  Ints totals[Cells] = {};
+  for (std::size_t pair = 0; pair < pairs; pair += kChunk / 2) {
+    multiply_chunk<PanelLanes, Vectors>(lines, panel, pair, minimum(pair + kChunk / 2, pairs),
+                                        sums);
+#pragma GCC unroll 32
+    for (std::size_t cell = 0; cell < Cells; ++cell) {
+      totals[cell] += sums[cell] >> shift_for(pairs);
+    }
+  }
+#pragma GCC unroll 32
+  for (std::size_t cell = 0; cell < Cells; ++cell) sums[cell] = totals[cell];
 }
 
 BAGBLEND_SIMD_END

@@ -1,6 +1,7 @@
 // A member's bag, in the form that its training reads.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -20,6 +21,12 @@ class PointTable {
   [[nodiscard]] std::size_t pairs() const { return pairs_; }
   [[nodiscard]] const std::int16_t* operator[](std::size_t slot) const {
     return values_.data() + slot * 2 * pairs_;
+  }
+  // Starts to fetch a short point whole. The CPU follows a long one by itself.
+  [[gnu::always_inline]] void prefetch(std::size_t slot) const {
+    __builtin_prefetch((*this)[slot]);
+    __builtin_prefetch((*this)[slot] + kOverrun);
+    __builtin_prefetch((*this)[slot] + std::min(2 * pairs_ - 1, 2 * kOverrun));
   }
   // The farthest that rounding moved a point.
   [[nodiscard]] double error() const { return error_; }

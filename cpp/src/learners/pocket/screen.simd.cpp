@@ -66,11 +66,7 @@ struct RowTile {
       }
     }
     for (std::size_t next = kTileRows; next < minimum(2 * kTileRows, entries.size()); ++next) {
-      const std::int16_t* line = points[entries[next].slot];
-      for (std::size_t at = 0; at < minimum(2 * points.pairs() + kOverrun, 4 * kOverrun);
-           at += kOverrun) {
-        __builtin_prefetch(line + at);
-      }
+      points.prefetch(entries[next].slot);
     }
   }
 
@@ -79,17 +75,18 @@ struct RowTile {
   void multiply(std::span<const std::int16_t* const> lines, Sink& sink, std::size_t first = 0) {
     const std::size_t pairs = points.pairs();
     for (; first + Height <= lines.size(); first += Height) {
-      Ints scores[Height][kTileVectors];
-      multiply_tile<kTileRows>(&lines[first], panel.data(), pairs, scores);
+      Ints scores[Height * kTileVectors];
+      multiply_tile<kTileRows, kTileVectors>(&lines[first], panel.data(), pairs, scores);
 #pragma GCC unroll 8
-      for (std::size_t line = 0; line < Height; ++line) sink.take(first + line, scores[line]);
+      for (std::size_t line = 0; line < Height; ++line)
+        sink.take(first + line, scores + line * kTileVectors);
     }
     if constexpr (Height > 1) multiply<Height / 2>(lines, sink, first);
   }
 
   // Adds the masses of the rows whose margin is below `threshold` to one vector of totals.
   template <class Margins>
-  [[gnu::always_inline]] void add_below(const Margins (&margins)[kTileVectors], Margins threshold,
+  [[gnu::always_inline]] void add_below(const Margins* margins, Margins threshold,
                                         std::int32_t* totals) const {
     Ints sum = load(totals);
 #pragma GCC unroll 4
@@ -111,7 +108,7 @@ struct TwoClasses {
   std::int32_t threshold;
   std::int32_t* totals;
 
-  [[gnu::always_inline]] void take(std::size_t line, const Ints (&scores)[kTileVectors]) const {
+  [[gnu::always_inline]] void take(std::size_t line, const Ints* scores) const {
     tile.add_below(scores, broadcast(threshold), totals + line * kInts);
   }
 };
@@ -145,7 +142,7 @@ class ManyClasses {
     }
   }
 
-  [[gnu::always_inline]] void take(std::size_t line, const Ints (&scores)[kTileVectors]) {
+  [[gnu::always_inline]] void take(std::size_t line, const Ints* scores) {
     const Change change = changes_[line];
     float* rivals = &rivals_[change.label * kTileRows];
 #pragma GCC unroll 4

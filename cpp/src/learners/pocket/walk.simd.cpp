@@ -30,6 +30,8 @@ class Judge {
       : sample_(sample),
         leg_(leg),
         versions_(versions),
+        pairs_(sample.points->pairs()),
+        shift_(shift_for(pairs_)),
         placer_(*sample.axes, view),
         point_(sample.axes->stride()),
         rows_between_checks_(divide_up(kWorkBetweenChecks, versions.size() * point_.size())) {}
@@ -61,6 +63,7 @@ class Judge {
     for (std::size_t first = 0; first < sample_.size(); first += rows_between_checks_) {
       const std::size_t end = minimum(first + rows_between_checks_, sample_.size());
       for (std::size_t index = first; index < end; ++index) {
+        if (index + kAhead < end) prefetch_point(index + kAhead);
         const float value = margin(index);
         bool is_wrong = value < 0;
         if (std::abs(value) <= band) [[unlikely]] {
@@ -79,10 +82,7 @@ class Judge {
     sample_.training->job.checkpoint();
   }
   void prefetch(std::size_t index) const {
-    const std::int16_t* point = (*sample_.points)[sample_.entries[index].slot];
-    __builtin_prefetch(point);
-    __builtin_prefetch(point + kOverrun);
-    __builtin_prefetch(point + 2 * sample_.points->pairs() - 1);
+    prefetch_point(index);
     placer_.prefetch(sample_.rows[index]);
   }
 
@@ -90,19 +90,22 @@ class Judge {
   const double* operator[](std::size_t plane) const { return leg_.exact(versions_[plane]); }
 
  private:
+  static constexpr std::size_t kAhead = 24;
+
+  [[gnu::always_inline]] void prefetch_point(std::size_t index) const {
+    sample_.points->prefetch(sample_.entries[index].slot);
+  }
+
   [[gnu::always_inline]] std::int32_t product(std::size_t version,
                                               const std::int16_t* point) const {
-    const std::int16_t* plane = leg_.rounded(version);
-    Ints sums{};
-    for (std::size_t at = 0; at < 2 * sample_.points->pairs(); at += 2 * kInts) {
-      sums += add_pair_products(Ints{}, load_pairs(plane + at), load_pairs(point + at));
-    }
-    return fold<Fold::sum>(sums);
+    return multiply_lines(leg_.rounded(version), point, pairs_, shift_);
   }
 
   const Sample& sample_;
   const Leg& leg_;
   std::span<const std::uint32_t> versions_;
+  std::size_t pairs_;
+  int shift_;
   Placer<T> placer_;
   Buffer<double> point_;
   std::size_t rows_between_checks_;
