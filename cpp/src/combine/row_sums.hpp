@@ -1,9 +1,9 @@
 // The one pass under every reduction: Σ weight × term(value) along each row of a matrix.
 //
-// Order. Member t is added, in turn, to partial sum t mod P, and the partial sums are then added in
-// turn. P is the number of sums in 64 bytes whatever the vector width, so the same bits come from
-// vectors that run along a row (C order), from vectors that run across rows (Fortran order) and
-// from scalars (any other strides).
+// Order. Members are dealt in turn to P partial sums; the n left over from the last whole round go
+// to the last n. The partial sums are then added in turn. P is the number of sums in 64 bytes
+// whatever the vector width, so the same bits come from vectors that run along a row (C order),
+// from vectors that run across rows (Fortran order) and from scalars (any other strides).
 //
 // Weights are a matrix like the values; a row stride of 0 shares them between rows.
 #pragma once
@@ -20,7 +20,7 @@ BAGBLEND_DECLARE_KERNELS(
   void sum_values(const Features& values, const MatrixView<double>& weights, double* sums);
   // Returns false if a vote is not ±1.
   bool sum_votes(const Votes& votes, const MatrixView<double>& weights, double* sums);
-  // The same at twice the speed and half the precision, for shared weights.
+  // The same at twice the speed and half the precision, in any order.
   bool screen_votes(const MatrixView<std::int8_t>& votes, const MatrixView<float>& weights,
                     float* sums);
   // Returns false if a value is negative.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <span>
 
 #include "bagblend/reductions.hpp"
 #include "combine/row_sums.hpp"
@@ -76,13 +77,20 @@ Matrix<double> reduce(const Cube<T>& values, const MemberWeights& weights, Weigh
   const auto reduce_block = [&](std::size_t first, const BlockWeights& block) {
     double* sums = result.row(first);
     sum_block(values, first, block.weights, sums);
-    for (std::size_t row = 0; row < block.weights.rows; ++row) {
-      for (std::size_t label = 0; label < classes; ++label, ++sums) {
-        if (rule == WeightRule::shares) *sums /= block.masses[row];
-        // NaN and infinity survive any weight, zero included, so the sums show them all.
-        if (!std::isfinite(*sums)) explain_non_finite(values, first + row, label);
+    const std::span<double> written(sums, block.weights.rows * classes);
+    if (rule == WeightRule::shares && weighting.is_shared()) {
+      for (const double mass = block.masses.front(); double& sum : written) sum /= mass;
+    } else if (rule == WeightRule::shares) {
+      for (const double mass : block.masses) {
+        for (std::size_t label = 0; label < classes; ++label) *sums++ /= mass;
       }
     }
+    // NaN and infinity survive any weight, zero included, so the sums show them all.
+    const auto fault =
+        std::ranges::find_if_not(written, [](double sum) { return std::isfinite(sum); });
+    if (fault == written.end()) return;
+    const auto at = static_cast<std::size_t>(fault - written.begin());
+    explain_non_finite(values, first + at / classes, at % classes);
   };
   // Where classes interleave, each makes a pass over the block, which must stay in cache.
   const bool interleaved = classes > 1 && values.class_stride < shape.row_stride;
