@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from reference.stump import PresortedStumps, goes_left, least_impurity, split_impurity
 
 from bagblend import _core
+from reference.stump import PresortedStumps, goes_left, least_impurity, split_impurity
 
 TASKS = [
     ("gini", 2),

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from reference.stump import goes_left
 
 from bagblend import _core
+from reference.stump import goes_left
 
 
 def fit(X, members, size, **answers):

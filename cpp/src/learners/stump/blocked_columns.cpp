@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
+#include "learners/splits/criteria.hpp"
 #include "learners/splits/sorted_columns.hpp"
 
 namespace bagblend::detail {
 namespace {
 
-// A tile's counts take about 8 MB.
+// A tile's counts take at most 8 MB.
 constexpr std::size_t kTileRows = std::size_t{1} << 17U;
 // Storing a sum costs as much as adding several rows to it.
 constexpr std::size_t kFewestRowsPerSum = 16;
@@ -52,15 +54,35 @@ void group_rows(std::span<const std::uint32_t> rows, std::span<const std::uint32
   }
 }
 
+// The best Gini score at a block boundary, with every row counted once.
+double rough_score(const BlockedColumn& column, std::size_t classes) {
+  const std::size_t blocks = column.blocks() + 1;
+  std::vector<double> left(blocks * classes);
+  for (std::size_t group = 0; group < column.ends.size() / blocks; ++group) {
+    const std::uint32_t start = group == 0 ? 0 : column.ends[group * blocks - 1];
+    for (std::size_t block = 0; block < blocks; ++block) {
+      left[block * classes + group % classes] += column.ends[group * blocks + block] - start;
+    }
+  }
+  const std::span totals = std::span(left).last(classes);
+  double best = 0;
+  for (std::size_t block = 0; block + 1 < blocks; ++block) {
+    if (column.starts[block + 1] == column.sorted.size()) break;
+    best = std::max(best, class_score(Criterion::gini, {&left[block * classes], classes}, totals));
+  }
+  return best;
+}
+
 }  // namespace
 
 BlockedColumns::BlockedColumns(const Features& features, std::span<const std::int32_t> labels,
                                std::size_t classes, Job& job)
-    : tiles_(std::max<std::size_t>(labels.size() / kTileRows, 1)),
+    : tiles_(divide_up(labels.size(), kTileRows)),
       block_rows_(std::max(static_cast<std::size_t>(std::sqrt(labels.size())),
                            kFewestRowsPerSum * tiles_ * classes)),
-      rows_(2 * labels.size() * features.columns() + kPrefetchDistance),
-      columns_(features.columns()) {
+      rows_(2 * labels.size() * features.columns() + kReadAhead),
+      columns_(features.columns()),
+      best_first_(features.columns()) {
   const std::size_t rows = labels.size();
   const std::size_t tile_rows = divide_up(rows, tiles_);
   Buffer<std::uint32_t> group_of(rows);
@@ -71,7 +93,8 @@ BlockedColumns::BlockedColumns(const Features& features, std::span<const std::in
   }
   std::exclusive_scan(group_starts.begin(), group_starts.end(), group_starts.begin(), 0U);
 
-  std::fill(rows_.end() - kPrefetchDistance, rows_.end(), 0);
+  std::fill(rows_.end() - kReadAhead, rows_.end(), 0);
+  std::vector<double> scores(columns_.size());
   sort_columns(features, job, [&](const SortedColumn& source) {
     BlockedColumn& column = columns_[source.column];
     column.sorted = {&rows_[source.column * rows], rows};
@@ -79,7 +102,11 @@ BlockedColumns::BlockedColumns(const Features& features, std::span<const std::in
     column.starts = block_starts(source.ranks, block_rows_);
     mark_gaps(source, column.sorted);
     group_rows(source.rows, group_of, group_starts, column);
+    scores[source.column] = rough_score(column, classes);
   });
+  std::iota(best_first_.begin(), best_first_.end(), 0U);
+  std::ranges::sort(best_first_, std::greater{},
+                    [&](std::uint32_t column) { return scores[column]; });
 }
 
 }  // namespace bagblend::detail

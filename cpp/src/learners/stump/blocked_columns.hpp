@@ -17,7 +17,7 @@
 namespace bagblend::detail {
 
 // Reading this far past the end of BlockedColumn::grouped is safe.
-inline constexpr std::size_t kPrefetchDistance = 64;
+inline constexpr std::size_t kReadAhead = 512;
 
 struct BlockedColumn {
   static constexpr std::uint32_t kNewValue = 1U << 31U;
@@ -51,6 +51,8 @@ class BlockedColumns {
     return columns_[column];
   }
   [[nodiscard]] std::size_t size() const { return columns_.size(); }
+  // The columns by how well they split the whole data. A good split found early spares work.
+  [[nodiscard]] const std::vector<std::uint32_t>& best_first() const { return best_first_; }
   [[nodiscard]] std::size_t tiles() const { return tiles_; }
   // A longer block holds a single value.
   [[nodiscard]] std::size_t longest_mixed_block() const { return 2 * block_rows_; }
@@ -60,6 +62,7 @@ class BlockedColumns {
   std::size_t block_rows_;
   Buffer<std::uint32_t> rows_;
   std::vector<BlockedColumn> columns_;
+  std::vector<std::uint32_t> best_first_;
 };
 
 }  // namespace bagblend::detail

@@ -41,6 +41,7 @@ class ColumnSums {
   // Moves a point from position `first` to `last`, within one block.
   void advance(const LaneCounts& counts, const BlockedColumn& column, std::size_t first,
                std::size_t last, Sums* point) {
+    const std::uint8_t* lines = counts.planes()[0].data();
     if (problem_.classes > 2) {
       for (std::size_t position = first; position < last; ++position) {
         const std::uint32_t row = column.row_at(position);
@@ -51,6 +52,7 @@ class ColumnSums {
     std::size_t highs = 0;
     for (std::size_t position = first; position < last; ++position) {
       const std::uint32_t row = column.row_at(position);
+      __builtin_prefetch(lines + std::size_t{row} * kBagLanes, 0, 2);
       lows_[position - first - highs] = highs_[highs] = row;
       highs += problem_.labels[row];
     }

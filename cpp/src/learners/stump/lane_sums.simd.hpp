@@ -27,6 +27,10 @@ using Counts = Vec<std::int32_t, kLanes<double>>;
 #endif
 }
 
+// How many rows ahead a line is fetched. With so many lines in flight, the hardware falls behind on
+// the list of rows itself, so that is fetched too, further ahead.
+inline constexpr std::size_t kPrefetchDistance = 64;
+
 // Vectors in a line of counts.
 inline constexpr std::size_t kParts = kBagLanes / kVectorBytes;
 
@@ -61,14 +65,18 @@ struct alignas(64) CountSums {
   }
 
   // Adding lines as 16-bit words mixes each high byte into its word's sum; summing the high bytes
-  // apart lets them be taken out again. Prefetching reads kPrefetchDistance past the rows.
+  // apart lets them be taken out again. Prefetching looks up to kReadAhead past the rows.
   template <bool Prefetch>
   [[gnu::always_inline]] void add_run(const SearchProblem& /*problem*/, const std::uint8_t* plane,
                                       unsigned shift, std::span<const std::uint32_t> rows) {
     std::array<Vec<std::uint16_t>, kParts> words{};
     std::array<Vec<std::uint16_t>, kParts> high_bytes{};
+#pragma GCC unroll 4
     for (const std::uint32_t& row : rows) {
-      if constexpr (Prefetch) __builtin_prefetch(plane + (&row)[kPrefetchDistance] * kBagLanes);
+      if constexpr (Prefetch) {
+        __builtin_prefetch(&row + kReadAhead);
+        __builtin_prefetch(plane + (&row)[kPrefetchDistance] * kBagLanes);
+      }
       for (std::size_t part = 0; part < kParts; ++part) {
         const auto line = load_part<std::uint16_t>(plane, row, part);
         words[part] += line;

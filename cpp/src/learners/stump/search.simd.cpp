@@ -42,7 +42,8 @@ class Search final : public LaneSearch {
            PerLane<Lane>& lanes) override {
     counts_ = &counts;
     lanes_ = &lanes;
-    const std::vector<std::uint32_t> order = column_order(users);
+    std::vector<std::uint32_t> order(problem_.columns.best_first());
+    std::erase_if(order, [&](std::uint32_t column) { return users[column] == 0; });
     LaneSet impure = 0;
     for (std::size_t done = 0; done < order.size(); done += sums_.columns_per_pass()) {
       const std::span pass(&order[done], std::min(sums_.columns_per_pass(), order.size() - done));
@@ -58,21 +59,6 @@ class Search final : public LaneSearch {
   }
 
  private:
-  // The last bags' winners go first: a high bar early spares work, and order changes no result.
-  [[nodiscard]] std::vector<std::uint32_t> column_order(std::span<const LaneSet> users) const {
-    std::vector<std::uint32_t> wins(users.size());
-    for (const Lane& lane : *lanes_) wins[lane.best.column] += lane.best.exists() ? 1 : 0;
-    std::vector<std::uint32_t> order;
-    for (std::uint32_t column = 0; column < users.size(); ++column) {
-      if (users[column] != 0) order.push_back(column);
-    }
-    const auto losers = std::partition(order.begin(), order.end(),
-                                       [&](std::uint32_t column) { return wins[column] != 0; });
-    std::sort(order.begin(), losers,
-              [&](std::uint32_t one, std::uint32_t other) { return wins[one] > wins[other]; });
-    return order;
-  }
-
   // Returns the lanes that have more than one class.
   LaneSet start(const Sums* totals) {
     std::copy_n(totals, classes_, totals_.begin());
@@ -114,7 +100,7 @@ class Search final : public LaneSearch {
       }
       offer(point_at(blocks), column_->present(), lanes & with_missing_);
     }
-    search_blocks(0, blocks, lanes);
+    search_gaps(lanes);
     if ((lanes & with_missing_) == 0) return;
 
     missing_left_ = true;
@@ -125,23 +111,34 @@ class Search final : public LaneSearch {
         point_at(block)[label].add(missing_[label]);
       }
     }
-    search_blocks(0, blocks, lanes & with_missing_);
+    search_gaps(lanes & with_missing_);
   }
 
-  // Searches the gaps strictly between two block boundaries.
-  void search_blocks(std::size_t first, std::size_t last, LaneSet lanes) {
-    const std::vector<std::uint32_t>& starts = column_->starts;
+  // Block boundaries go first: they are cheap, and raise the bars before any block is opened.
+  void search_gaps(LaneSet lanes) {
+    open_blocks_.clear();
+    search_boundaries(0, column_->blocks(), lanes);
+    for (const auto [block, open] : open_blocks_) {
+      const std::uint32_t first = column_->starts[block];
+      const std::uint32_t last = column_->starts[block + 1];
+      if (last - first > problem_.columns.longest_mixed_block()) continue;
+      search_rows(first, last, point_at(block), point_at(block + 1), open, 0);
+    }
+  }
+
+  // Searches the block boundaries strictly between two others.
+  void search_boundaries(std::size_t first, std::size_t last, LaneSet lanes) {
     if (last == first + 1) {
-      if (starts[last] - starts[first] > problem_.columns.longest_mixed_block()) return;
-      search_rows(starts[first], starts[last], point_at(first), point_at(last), lanes, 0);
+      open_blocks_.push_back({first, lanes});
       return;
     }
+    const std::vector<std::uint32_t>& starts = column_->starts;
     lanes = screen<false>(point_at(first), point_at(last), starts[first] + 1, lanes);
     if (lanes == 0) return;
     const std::size_t middle = (first + last) / 2;
     offer(point_at(middle), starts[middle], lanes);
-    search_blocks(first, middle, lanes);
-    search_blocks(middle, last, lanes);
+    search_boundaries(first, middle, lanes);
+    search_boundaries(middle, last, lanes);
   }
 
   // Searches the gaps strictly between two positions of one block.
@@ -221,6 +218,11 @@ class Search final : public LaneSearch {
   LaneSet with_missing_ = 0;
   bool missing_left_ = false;
 
+  struct OpenBlock {
+    std::size_t block;
+    LaneSet lanes;
+  };
+  std::vector<OpenBlock> open_blocks_;
   // A point for each depth of search_rows.
   std::vector<Buffer<Sums>> midpoints_;
   std::vector<double> left_;

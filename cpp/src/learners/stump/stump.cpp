@@ -9,8 +9,21 @@ namespace bagblend {
 namespace detail {
 namespace {
 
-// Lanes pay for every row and class, in the bag or not.
-bool suits_lanes(const Training& training) { return training.weights.empty(); }
+// Past these, the tree trainer is faster, as measured: lanes pay for every row and every class,
+// whether a bag holds it or not.
+constexpr std::size_t kMostRowsPerDraw = 32;
+constexpr std::size_t kFewestDrawsPerClass = 24;
+// Bounds the lanes' workspace, and the rounding of their screens.
+constexpr std::size_t kMostClasses = 4096;
+
+bool suits_lanes(Criterion criterion, const Training& training) {
+  const std::size_t draws = training.sampler.typical_size();
+  const std::size_t classes = training.shape.classes;
+  const bool classes_are_cheap =
+      classes <= 2 || criterion == Criterion::error || draws >= kFewestDrawsPerClass * classes;
+  return training.weights.empty() && training.features.rows() <= kMostRowsPerDraw * draws &&
+         classes <= kMostClasses && classes_are_cheap;
+}
 
 }  // namespace
 }  // namespace detail
@@ -20,8 +33,9 @@ Stump::operator Learner() const {
           .accepts_missing = true,
           .prepare = [asked = criterion](const detail::Training& training) {
             const Criterion resolved = detail::resolve_criterion(asked, training.shape.classes);
-            return detail::suits_lanes(training) ? detail::make_lane_trainer(resolved, training)
-                                                 : detail::make_single_trainer(resolved, training);
+            return detail::suits_lanes(resolved, training)
+                       ? detail::make_lane_trainer(resolved, training)
+                       : detail::make_single_trainer(resolved, training);
           }};
 }
 
