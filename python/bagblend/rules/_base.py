@@ -1,0 +1,269 @@
+"""What all rules share: reading predictions, and turning a blend into an answer."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bagblend._inputs import (
+    as_table,
+    check_sample_weight,
+    check_targets,
+    count_rows,
+    encode_groups,
+    encode_labels,
+    label_codes,
+)
+from bagblend._inputs.containers import as_array
+from bagblend.rules._held_out import HeldOut
+from bagblend.rules._outputs import ClassOutputs, Floats, Numbers, Outputs, Probabilities, Votes
+
+
+def _blends_classes(rule: "Rule") -> bool:
+    return hasattr(rule, "classes_") or not rule.__sklearn_is_fitted__()
+
+
+class Rule(BaseEstimator):
+    """The base of all rules.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_members,)
+        Each member's weight.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, if the rule blends classes.
+    n_features_in_ : int
+        The number of members.
+    feature_names_in_ : ndarray of shape (n_members,)
+        The members' names, if ``P`` was a data frame.
+    """
+
+    # Whether fitting looks at the predictions, and whether it looks at the features.
+    _learns: ClassVar[bool] = True
+    _uses_features = False
+
+    def fit(
+        self, P: Any, y: Any, X: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Learn the rule from predictions on rows that the members did not train on.
+
+        Parameters
+        ----------
+        P : array-like of shape (n_rows, n_members) or (n_rows, n_members, n_classes)
+            Numbers, or probabilities of the sorted classes. Also `Votes` or `Probabilities`.
+        y : array-like of shape (n_rows,)
+        X : array-like or data frame of shape (n_rows, n_features), optional
+            The rows' features, for rules that use them.
+        sample_weight : array-like of shape (n_rows,), optional
+        groups : array-like of shape (n_rows,), optional
+            A group's rows stay together when the rule cross-validates its own penalty.
+        """
+        self._forget()
+        outputs = self._read(P, reset=True)
+        n_rows = outputs.n_rows
+        weights = check_sample_weight(sample_weight, n_rows)
+        outputs, target, labels = _read_target(outputs, y, weights)
+        features = self._features(X, n_rows)
+        rows = HeldOut(outputs, target, labels, features, weights, encode_groups(groups, n_rows))
+        if weights is not None and not weights.all():
+            rows = rows.take(np.flatnonzero(weights))
+        return self._fit_checked(rows)
+
+    def predict(self, P: Any, X: Any = None) -> NDArray[Any]:
+        """Return the blended number or the most probable class of each row: (n_rows,)."""
+        return self._decide(self._estimate(*self._read_new(P, X)))
+
+    @available_if(_blends_classes)
+    def predict_proba(self, P: Any, X: Any = None) -> Floats:
+        """Return the blended probabilities: (n_rows, n_classes)."""
+        return self._estimate(*self._read_new(P, X))
+
+    def score(self, P: Any, y: Any, X: Any = None, sample_weight: Any = None) -> float:
+        """Return the accuracy for classes, and R² for numbers."""
+        predictions = self.predict(P, X)
+        metric = accuracy_score if hasattr(self, "classes_") else r2_score
+        return float(metric(y, predictions, sample_weight=sample_weight))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_kind_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.target_tags.required = True
+        return tags
+
+    def _learn(self, rows: HeldOut) -> None:
+        raise NotImplementedError
+
+    def _estimate(self, outputs: Outputs, X: Any) -> Floats:
+        """Return the blend's (n_rows,) numbers or (n_rows, n_classes) probabilities."""
+        raise NotImplementedError
+
+    def _needed_members(self) -> NDArray[np.bool_]:
+        """Tell which members' outputs can change a prediction."""
+        return np.ones(self.n_features_in_, dtype=bool)
+
+    def _fit_checked(self, rows: HeldOut) -> Self:
+        self.n_features_in_ = rows.outputs.n_members
+        if isinstance(rows.outputs, ClassOutputs):
+            self.classes_ = rows.outputs.classes
+        self._learn(rows)
+        self._kind_ = type(rows.outputs)
+        return self
+
+    def _decide(self, estimate: Floats) -> NDArray[Any]:
+        return estimate if estimate.ndim == 1 else self.classes_[estimate.argmax(axis=1)]
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
+    def _read(self, P: Any, *, reset: bool) -> Outputs:
+        values = P.values if isinstance(P, Outputs) else P
+        dtype = None if isinstance(P, Votes) else (np.float64, np.float32)
+        values = validate_data(
+            self, values, reset=reset, dtype=dtype, allow_nd=True, ensure_all_finite=False
+        )
+        if isinstance(P, ClassOutputs):
+            outputs: Outputs = replace(P, values=values, classes=np.asarray(P.classes))
+        elif values.ndim == 2:
+            outputs = Numbers(values, n_jobs=P.n_jobs if isinstance(P, Outputs) else None)
+        else:
+            # Until y or the fitted rule says what the classes are.
+            outputs = _Unlabelled(values)
+        _check_values(outputs)
+        return outputs
+
+    def _read_new(self, P: Any, X: Any) -> tuple[Outputs, Any]:
+        check_is_fitted(self)
+        outputs = self._read(P, reset=False)
+        if isinstance(outputs, _Unlabelled):
+            positions = np.arange(outputs.values.shape[2])
+            outputs = Probabilities(outputs.values, positions)
+        if type(outputs) is not self._kind_:
+            raise ValueError(
+                f"P holds {type(outputs).__name__.lower()}, but the rule was fitted on "
+                f"{self._kind_.__name__.lower()}. Pass P in the same form as to fit."
+            )
+        if isinstance(outputs, ClassOutputs) and len(outputs.classes) != len(self.classes_):
+            raise ValueError(
+                f"P has {len(outputs.classes)} classes, but the rule was fitted on "
+                f"{len(self.classes_)}."
+            )
+        return outputs, self._features(X, outputs.n_rows)
+
+    def _features(self, X: Any, n_rows: int) -> Any:
+        if not self._uses_features:
+            return None
+        if X is None:
+            raise ValueError(f"{self!r} needs the rows' features. Pass them as X.")
+        table = as_table(X)
+        if count_rows(table) != n_rows:
+            raise ValueError(f"P has {n_rows} rows and X has {count_rows(table)}.")
+        return table
+
+
+class FixedWeights(Rule):
+    """A rule that gives each member one weight for all rows, as a bag's own blend does."""
+
+    link_: Literal["average", "sum", "softmax"]
+    intercept_: Any
+
+    def _set_average(self, weights: Floats) -> None:
+        # Whole numbers are kept for combining, since a tied vote must stay tied.
+        self._raw_weights_ = weights
+        self.weights_ = weights / weights.sum()
+        self.intercept_ = np.zeros(len(self.classes_)) if hasattr(self, "classes_") else 0.0
+        self.link_ = "average"
+
+    def _set_sum(self, weights: Floats, intercept: Any = 0.0) -> None:
+        self._raw_weights_ = self.weights_ = weights
+        if hasattr(self, "classes_"):
+            self.intercept_ = np.zeros(len(self.classes_)) + intercept
+            self.link_ = "softmax"
+        else:
+            self.intercept_ = float(intercept)
+            self.link_ = "sum"
+
+    def _needed_members(self) -> NDArray[np.bool_]:
+        return np.asarray(self._raw_weights_ != 0)
+
+    def _estimate(self, outputs: Outputs, X: Any) -> Floats:
+        if self.link_ == "average":
+            return outputs.average(self._raw_weights_)
+        totals: Floats = outputs.total(self._raw_weights_) + self.intercept_
+        return softmax(totals, axis=1) if self.link_ == "softmax" else totals
+
+
+class _Unlabelled(Outputs):
+    """Probabilities that came as a plain array."""
+
+
+def _check_values(outputs: Outputs) -> None:
+    values = outputs.values
+    if isinstance(outputs, Votes):
+        n_classes = len(outputs.classes)
+        whole = values.dtype.kind in "iu" and values.ndim == 2
+        if not whole or values.min() < 0 or values.max() >= n_classes:
+            raise ValueError(
+                f"Votes must be a 2-D array of integers from 0 to {n_classes - 1}: positions in "
+                "classes, such as np.searchsorted(classes, labels)."
+            )
+        return
+    if isinstance(outputs, Numbers):
+        with np.errstate(all="ignore"):
+            # One fast product clears nearly all inputs: NaN and infinity both survive a sum.
+            if np.isfinite(values @ np.ones(outputs.n_members, values.dtype)).all():
+                return
+        valid, remedy = np.isfinite(values), "Drop that row or that member"
+    else:
+        width = len(outputs.classes) if isinstance(outputs, ClassOutputs) else values.shape[-1]
+        if values.shape[2:] != (width,):
+            raise ValueError(
+                f"Probabilities must have shape (n_rows, n_members, {width}), not {values.shape}."
+            )
+        with np.errstate(all="ignore"):
+            valid = np.abs(values @ np.ones(width, values.dtype) - 1) < 0.05
+        if valid.all() and values.min() < 0:
+            valid = values.min(axis=2) >= 0
+        remedy = "A 3-D P must hold probabilities, which sum to 1 over its last axis"
+    if not valid.all():
+        row, member = np.unravel_index(valid.argmin(), valid.shape)
+        found = str(values[row, member]).replace("nan", "NaN")
+        raise ValueError(f"P contains {found} for member {member} in row {row}. {remedy}.")
+
+
+def _read_target(
+    outputs: Outputs, y: Any, weights: Floats | None
+) -> tuple[Outputs, NDArray[Any], NDArray[Any]]:
+    """Return the outputs with their classes known, the target, and the user's own labels."""
+    n_rows = outputs.n_rows
+    if isinstance(outputs, Numbers):
+        values = as_array(y)
+        if values.dtype.kind in "OUS" and isinstance(next(values.flat, None), str | bytes):
+            labels, codes = encode_labels(y, n_rows, weights)
+            if len(labels) == 2:
+                return outputs, codes.astype(np.float64), labels[codes]
+        target = check_targets(y, n_rows, weights)
+        return outputs, target, values.ravel() if values.dtype.kind in "biu" else target
+    found, codes = encode_labels(y, n_rows, weights)
+    if not isinstance(outputs, ClassOutputs):
+        outputs = Probabilities(outputs.values, _all_classes(found, outputs.values.shape[2]))
+    codes = label_codes(found, outputs.classes)[codes]
+    return outputs, codes, outputs.classes[codes]
+
+
+def _all_classes(found: NDArray[Any], n_classes: int) -> NDArray[Any]:
+    if len(found) != n_classes:
+        raise ValueError(
+            f"P has {n_classes} classes and y has {len(found)}. If y lacks a class, name them "
+            "all by passing bagblend.rules.Probabilities(P, classes)."
+        )
+    return found

@@ -1,0 +1,47 @@
+"""Rules that learn nothing."""
+
+from typing import Any
+
+import numpy as np
+
+from bagblend.rules._base import FixedWeights
+from bagblend.rules._held_out import HeldOut
+
+
+class Uniform(FixedWeights):
+    """The plain average of the members, or their plurality vote."""
+
+    _learns = False
+
+    def _learn(self, rows: HeldOut) -> None:
+        self._set_average(np.ones(rows.outputs.n_members))
+
+
+class Weighted(FixedWeights):
+    """A blend with the weights that you give.
+
+    Parameters
+    ----------
+    weights : array-like of shape (n_members,)
+        With none negative the blend is their weighted average, and ``weights_`` sums to 1.
+        A negative weight flips its member, and then all are used as they are, as in `Linear`.
+    """
+
+    _learns = False
+
+    def __init__(self, weights: Any) -> None:
+        self.weights = weights
+
+    def _learn(self, rows: HeldOut) -> None:
+        weights = np.array(self.weights, dtype=np.float64)
+        if weights.shape != (rows.outputs.n_members,):
+            raise ValueError(
+                f"weights has shape {weights.shape}, but needs one entry for each of the "
+                f"{rows.outputs.n_members} members."
+            )
+        if not np.isfinite(weights).all() or not weights.any():
+            raise ValueError(f"weights must be finite and not all zero, not {weights}.")
+        if weights.min() < 0:
+            self._set_sum(weights)
+        else:
+            self._set_average(weights)

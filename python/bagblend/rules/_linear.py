@@ -1,0 +1,51 @@
+"""The linear rule."""
+
+from bagblend.rules._base import FixedWeights
+from bagblend.rules._held_out import HeldOut
+from bagblend.rules._least_squares import fit_least_squares
+from bagblend.rules._log_loss import fit_log_loss
+from bagblend.rules._outputs import ClassOutputs
+from bagblend.rules._penalty import L2, check_l2
+
+
+class Linear(FixedWeights):
+    """One learned weight a member.
+
+    Numbers are blended as Σ w_t g_t + b, by least squares. Classes are blended as
+    softmax(Σ w_t s_t + b), by log loss, where s_t is a member's one-hot vote or the log of its
+    probabilities clipped at 0.001.
+
+    Parameters
+    ----------
+    positive : bool, default=True
+        Keep every weight ≥ 0. Otherwise a negative weight flips its member.
+    fit_intercept : bool, default=False
+        Learn b, which is otherwise 0.
+    l2 : float or "auto", default="auto"
+        Adds ``l2 × Σ (w_t − 1 / n_members)²`` to the mean loss, pulling toward the uniform blend.
+        For numbers it is multiplied by the smallest error variance among the members, so that
+        units do not matter. "auto" chooses it by cross-validation.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_members,)
+        They need not sum to 1.
+    intercept_ : float or ndarray of shape (n_classes,)
+    link_ : {"sum", "softmax"}
+    l2_ : float
+        The penalty used.
+    """
+
+    def __init__(self, positive: bool = True, fit_intercept: bool = False, l2: L2 = "auto") -> None:
+        self.positive = positive
+        self.fit_intercept = fit_intercept
+        self.l2 = l2
+
+    def _learn(self, rows: HeldOut) -> None:
+        check_l2(self.l2)
+        if isinstance(rows.outputs, ClassOutputs):
+            weights, intercepts, self.l2_ = fit_log_loss(rows, rows.outputs, **self.get_params())
+            self._set_sum(weights, intercepts)
+        else:
+            weights, intercept, self.l2_ = fit_least_squares(rows, **self.get_params())
+            self._set_sum(weights, intercept)

@@ -1,0 +1,169 @@
+"""The three kinds of output that members give, and the reductions of each."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from bagblend import _core
+from bagblend._execution import native_threads
+from bagblend._members import one_hot
+
+Floats: TypeAlias = NDArray[np.float64]
+Rows: TypeAlias = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """What all members say about some rows.
+
+    An *estimate* is what one member or a blend says: (n_rows,) numbers, or (n_rows, n_classes)
+    probabilities.
+    """
+
+    values: NDArray[Any]
+    _: KW_ONLY
+    n_jobs: int | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def n_members(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def threads(self) -> int:
+        return native_threads(self.n_jobs)
+
+    def take(self, rows: Rows) -> Self:
+        """Return the outputs for these rows."""
+        return replace(self, values=self.values[rows])
+
+    def member(self, index: int) -> Floats:
+        """Return one member's estimate."""
+        return np.asarray(self.values[:, index], dtype=np.float64)
+
+    def average(self, weights: Floats) -> Floats:
+        """Return the mean estimate; ``weights`` is (n_members,) or (n_rows, n_members)."""
+        return _core.weighted_mean(self.values, weights, self.threads)
+
+    def total(self, weights: Floats) -> Floats:
+        """Return Σ w_t s_t, for weights of any sign."""
+        return _core.weighted_sum(self.values, weights, self.threads)
+
+
+class Numbers(Outputs):
+    """(n_rows, n_members) targets, scores, or probabilities of one class."""
+
+
+@dataclass(frozen=True, eq=False)
+class ClassOutputs(Outputs):
+    """Outputs about the sorted ``classes``."""
+
+    classes: NDArray[Any]
+
+    def average(self, weights: Floats) -> Floats:
+        shares = self._mix(weights)
+        # Members' probabilities may sum to 1 only as closely as float32 allows.
+        shares /= shares.sum(axis=1, keepdims=True)
+        return shares
+
+    def likelihoods(self, codes: Rows) -> Floats:
+        """Return (n_rows, n_members): the probability that each member gives the row's class."""
+        raise NotImplementedError
+
+    def by_class(self) -> Any:
+        """Return the probabilities as a dense or sparse (n_rows × n_classes, n_members) matrix."""
+        raise NotImplementedError
+
+    def evidence(self) -> Any:
+        """Return s of softmax(Σ w_t s_t), laid out as `by_class`.
+
+        Two classes take one matrix row a data row: the second class's s less the first's.
+        """
+        raise NotImplementedError
+
+    def _mix(self, weights: Floats) -> Floats:
+        raise NotImplementedError
+
+
+class Probabilities(ClassOutputs):
+    """Members' probabilities, for when ``y`` alone does not tell what the classes are.
+
+    Parameters
+    ----------
+    values : ndarray of shape (n_rows, n_members, n_classes)
+    classes : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_jobs : int, optional
+        Threads for combining the members; by default, every core.
+    """
+
+    def total(self, weights: Floats) -> Floats:
+        return _core.weighted_sum(_clipped_log(self.values), weights, self.threads)
+
+    def likelihoods(self, codes: Rows) -> Floats:
+        return np.asarray(self.values[np.arange(self.n_rows), :, codes], dtype=np.float64)
+
+    def by_class(self) -> Any:
+        return self.values.transpose(0, 2, 1).reshape(-1, self.n_members)
+
+    def evidence(self) -> Any:
+        if len(self.classes) != 2:
+            return _clipped_log(self.by_class())
+        odds = _clipped(self.values[:, :, 1])
+        odds /= _clipped(self.values[:, :, 0])
+        return np.log(odds, out=odds)
+
+    def _mix(self, weights: Floats) -> Floats:
+        return _core.weighted_mean(self.values, weights, self.threads)
+
+
+class Votes(ClassOutputs):
+    """Members' hard votes, held as one integer each.
+
+    Parameters
+    ----------
+    values : ndarray of shape (n_rows, n_members)
+        The position in ``classes`` of the class that each member votes for.
+    classes : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_jobs : int, optional
+        Threads for combining the members; by default, every core.
+    """
+
+    def member(self, index: int) -> Floats:
+        return one_hot(self.values[:, index], len(self.classes))
+
+    def total(self, weights: Floats) -> Floats:
+        return _core.vote_totals(self.values, len(self.classes), weights, self.threads)
+
+    def likelihoods(self, codes: Rows) -> Floats:
+        return np.asarray(self.values == codes[:, np.newaxis], dtype=np.float64)
+
+    def by_class(self) -> Any:
+        n_classes = len(self.classes)
+        cells = np.add(self.values.T, np.arange(self.n_rows) * n_classes, order="C", dtype=np.intp)
+        starts = np.arange(self.n_members + 1) * self.n_rows
+        shape = (self.n_rows * n_classes, self.n_members)
+        return sparse.csc_array((np.ones(cells.size), cells.ravel(), starts), shape=shape).tocsr()
+
+    def evidence(self) -> Any:
+        return 2.0 * self.values - 1.0 if len(self.classes) == 2 else self.by_class()
+
+    def _mix(self, weights: Floats) -> Floats:
+        return self.total(weights)
+
+
+def _clipped(probabilities: NDArray[Any]) -> Floats:
+    clipped: Floats = np.maximum(probabilities, _core.PROBABILITY_FLOOR, dtype=np.float64)
+    return clipped
+
+
+def _clipped_log(probabilities: NDArray[Any]) -> Floats:
+    clipped = _clipped(probabilities)
+    return np.log(clipped, out=clipped)

@@ -1,0 +1,81 @@
+"""Rules that choose members by a metric."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from bagblend.rules._base import FixedWeights
+from bagblend.rules._held_out import HeldOut
+from bagblend.rules._outputs import Floats
+from bagblend.rules._searches import start_search
+
+
+class Best(FixedWeights):
+    """The one member with the best score; the first, among equals.
+
+    Parameters
+    ----------
+    scoring : str or scorer, optional
+        Any scikit-learn metric. By default squared error for numbers, log loss for
+        probabilities, and accuracy for votes.
+    """
+
+    def __init__(self, scoring: Any = None) -> None:
+        self.scoring = scoring
+
+    def _learn(self, rows: HeldOut) -> None:
+        self._set_average(_select(rows, self.scoring, n_steps=1))
+
+
+class Greedy(FixedWeights):
+    """Forward selection with replacement.
+
+    Each step adds the member that gives the plain average the best score. The answer is the
+    earliest step with the best score of all, so it is never worse than `Best` on these rows.
+
+    Parameters
+    ----------
+    scoring : str or scorer, optional
+        Any scikit-learn metric. By default squared error for numbers, log loss for
+        probabilities, and the Brier score of the vote shares for votes. Those are fast, as are
+        the names "r2", "neg_root_mean_squared_error", "accuracy", "balanced_accuracy" and
+        "roc_auc"; any other is called once a member and step.
+    n_steps : int, default=100
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_members,)
+        Each member's share of the steps.
+    """
+
+    def __init__(self, scoring: Any = None, n_steps: int = 100) -> None:
+        self.scoring = scoring
+        self.n_steps = n_steps
+
+    def _learn(self, rows: HeldOut) -> None:
+        if not isinstance(self.n_steps, Integral) or self.n_steps < 1:
+            raise ValueError(f"n_steps must be an integer of at least 1, not {self.n_steps!r}.")
+        self._set_average(_select(rows, self.scoring, self.n_steps))
+
+
+def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:
+    """Return how often each member is in the best blend."""
+    search = start_search(rows, scoring)
+    chosen, scores = [], []
+    for _ in range(n_steps):
+        if chosen:
+            search.add(chosen[-1])
+        candidates = search.scores()
+        if np.isnan(candidates).all():
+            raise ValueError(f"The metric {scoring!r} is NaN for every member on these rows.")
+        chosen.append(_first_best(candidates))
+        scores.append(candidates[chosen[-1]])
+    best = chosen[: _first_best(np.array(scores)) + 1]
+    return np.bincount(best, minlength=rows.outputs.n_members).astype(np.float64)
+
+
+def _first_best(scores: Floats) -> int:
+    # Scores that differ by rounding alone are equal, so the order of a sum decides nothing.
+    top = np.nanmax(scores)
+    return int(np.argmax(scores >= (top - 1e-13 * abs(top) if np.isfinite(top) else top)))

@@ -1,0 +1,138 @@
+"""The stacking rule: any estimator on top of the members' predictions."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from bagblend._inputs.containers import is_frame
+from bagblend._members import (
+    fit_member,
+    one_hot,
+    predict_probabilities,
+    predict_values,
+    seeded_clone,
+)
+from bagblend.rules._base import Rule
+from bagblend.rules._features import StandardFeatures
+from bagblend.rules._held_out import HeldOut
+from bagblend.rules._outputs import ClassOutputs, Floats, Outputs, Rows, Votes
+from bagblend.rules._penalty import candidates, choose_l2
+
+
+class Stack(Rule):
+    """Any estimator, fitted to the members' predictions.
+
+    It gets a column a member for numbers or two classes, else a column a member and class.
+
+    Parameters
+    ----------
+    estimator : estimator, optional
+        By default, ridge or logistic regression on standardised columns, with a penalty chosen
+        by cross-validation. A classifier makes a 2-D ``P`` predict labels.
+    passthrough : bool, default=False
+        Put the columns of ``X`` after the predictions. A data frame stays one, and the
+        predictions are its columns "member_0", "member_1", ...
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The fitted final estimator.
+    weights_ : None
+        A stack has no weights.
+    """
+
+    def __init__(self, estimator: Any = None, passthrough: bool = False) -> None:
+        self.estimator = estimator
+        self.passthrough = passthrough
+
+    @property
+    def _uses_features(self) -> bool:  # type: ignore[override]
+        return self.passthrough
+
+    def _learn(self, rows: HeldOut) -> None:
+        classify = isinstance(rows.outputs, ClassOutputs)
+        inputs = self._inputs(rows.outputs, rows.X)
+        self.weights_ = None
+        if self.estimator is None:
+            self.encoder_ = StandardFeatures().set_output(transform="default").fit(inputs)
+            self.estimator_ = _fit_default(self.encoder_.transform(inputs), rows, classify)
+            return
+        if classify and not is_classifier(self.estimator):
+            raise ValueError(f"Stack needs a classifier to blend classes, not {self.estimator!r}.")
+        if not classify and is_classifier(self.estimator):
+            classify, self.classes_ = True, np.unique(rows.y)
+        self.estimator_ = fit_member(
+            seeded_clone(self.estimator, 0, keep_own_seeds=True),
+            inputs,
+            rows.y if classify else rows.target,
+            classify=classify,
+            sample_weight=rows.sample_weight,
+        )
+
+    def _estimate(self, outputs: Outputs, X: Any) -> Floats:
+        inputs = self._inputs(outputs, X)
+        if hasattr(self, "encoder_"):
+            inputs = self.encoder_.transform(inputs)
+        if not hasattr(self, "classes_"):
+            return predict_values(self.estimator_, inputs)
+        probabilities = predict_probabilities(self.estimator_, inputs, self.classes_)
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
+
+    def _inputs(self, outputs: Outputs, X: Any) -> Any:
+        values = outputs.values
+        if isinstance(outputs, Votes):
+            values = one_hot(values, len(outputs.classes))
+        if values.ndim == 3:
+            values = values[:, :, 1] if values.shape[2] == 2 else values.reshape(len(values), -1)
+        values = np.asarray(values, dtype=np.float64)
+        return values if X is None else _side_by_side(values, X)
+
+
+def _side_by_side(predictions: NDArray[Any], X: Any) -> Any:
+    if sparse.issparse(X):
+        return sparse.hstack([sparse.csr_array(predictions), X], format="csr")
+    if not is_frame(X) or not all(isinstance(name, str) for name in X.columns):
+        return np.column_stack([predictions, X])
+    frame = nw.from_native(X, eager_only=True)
+    prefix = "member_"
+    while any(name.startswith(prefix) for name in frame.columns):
+        prefix = f"_{prefix}"
+    columns = [
+        nw.new_series(f"{prefix}{index}", values, backend=frame.implementation)
+        for index, values in enumerate(predictions.T)
+    ]
+    names = [column.name for column in columns] + frame.columns
+    return frame.with_columns(columns).select(names).to_native()
+
+
+def _fit_default(inputs: Floats, rows: HeldOut, classify: bool) -> Any:
+    def fit(l2: float, part: Rows) -> Any:
+        shares = rows.weights[part] / rows.weights[part].sum()
+        model = Ridge(alpha=l2)
+        if classify:
+            model = LogisticRegression(C=0.5 / l2, max_iter=10_000)
+        y = rows.y if classify else rows.target
+        return fit_member(model, inputs[part], y[part], classify=classify, sample_weight=shares)
+
+    def loss_of(l2: float) -> float:
+        losses = np.empty(len(rows))
+        for fold in range(rows.n_folds):
+            tested = rows.folds == fold
+            model, target = fit(l2, np.flatnonzero(~tested)), rows.target[tested]
+            if isinstance(rows.outputs, ClassOutputs):
+                chances = predict_probabilities(model, inputs[tested], rows.outputs.classes)
+                # A class that the other folds lack costs every penalty the same.
+                own = chances[np.arange(len(target)), target]
+                losses[tested] = -np.log(np.where(own > 0, own, 1))
+            else:
+                errors = predict_values(model, inputs[tested]) - target
+                losses[tested] = (errors / (np.ptp(rows.target) or 1)) ** 2
+        return float(losses @ rows.weights)
+
+    penalties = candidates(len(rows), strongest=4.0, weakest=0.1 if classify else 1e-3)
+    return fit(choose_l2(rows, penalties, loss_of), np.arange(len(rows)))

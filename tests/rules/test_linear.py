@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import nnls
+
+from bagblend.rules import Linear, Votes, _least_squares, _log_loss
+from bagblend.rules._quadratic import Quadratic
+from reference.blends import softmax_weights
+from reference.predictions import numbers, probabilities
+
+
+@pytest.fixture(params=["matrix", "matrix-free"])
+def tolerance(request, monkeypatch):
+    """Runs a test on both solvers, and gives the precision of each."""
+    if request.param == "matrix":
+        return 1e-9
+    monkeypatch.setattr(_least_squares, "MAX_GRAM_MEMBERS", 0)
+    monkeypatch.setattr(_log_loss, "MAX_NEWTON_PARAMETERS", 0)
+    return 1e-4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_without_a_penalty_it_equals_nnls_and_lstsq(seed, tolerance):
+    P, y = numbers(200, 20, seed)
+    assert_allclose(Linear(l2=0).fit(P, y).weights_, nnls(P, y)[0], atol=tolerance)
+    free = Linear(positive=False, l2=0).fit(P, y)
+    assert_allclose(free.weights_, np.linalg.lstsq(P, y)[0], atol=tolerance)
+
+
+def test_weights_and_an_intercept_equal_weighted_lstsq(tolerance):
+    P, y = numbers()
+    weights = np.random.default_rng(0).integers(0, 4, len(y))
+    rule = Linear(False, fit_intercept=True, l2=0).fit(P, y + 5, sample_weight=weights)
+    rows = np.column_stack([P, np.ones(len(y))]).repeat(weights, axis=0)
+    expected = np.linalg.lstsq(rows, (y + 5).repeat(weights))[0]
+    assert_allclose([*rule.weights_, rule.intercept_], expected, atol=tolerance)
+
+
+def test_the_penalty_is_the_documented_one(tolerance):
+    P, y = numbers()
+    root = np.sqrt(len(y) * 0.5 * (P - y[:, None]).var(axis=0).min())
+    expected = nnls(np.vstack([P, root * np.eye(6)]), np.append(y, [root / 6] * 6))[0]
+    assert_allclose(Linear(l2=0.5).fit(P, y).weights_, expected, atol=tolerance)
+
+
+@pytest.mark.parametrize("change", ["offset", "trend"])
+def test_a_huge_offset_or_trend_leaves_the_residuals_of_nnls(change, tolerance):
+    P, y = numbers(500, 10)
+    added = np.full(500, 1e9) if change == "offset" else 1e6 * np.arange(500)
+    P, y = P + added[:, None], y + added
+    expected = P @ nnls(P, y)[0] - y
+    assert_allclose(Linear(l2=0).fit(P, y).predict(P) - y, expected, atol=1e-4 + 10 * tolerance)
+    assert (Linear().fit(P, y).predict(P) - y).std() < 1.02 * expected.std()
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e300])
+def test_units_do_not_change_the_weights(unit, tolerance):
+    P, y = numbers()
+    expected = Linear().fit(P, y).weights_
+    assert_allclose(Linear().fit(P * unit, y * unit).weights_, expected, atol=tolerance)
+
+
+@pytest.mark.parametrize("positive", [True, False])
+def test_duplicate_collinear_and_constant_members_change_nothing(positive, tolerance):
+    P, y = numbers()
+    wide = np.column_stack([P, P[:, 0], P[:, 1] + P[:, 2], np.zeros(len(y))])
+    rule = Linear(positive, l2=0).fit(wide, y)
+    expected = Linear(positive, l2=0).fit(P, y).predict(P)
+    assert_allclose(rule.predict(wide), expected, atol=10 * tolerance)
+    assert np.abs(rule.weights_).max() < 2
+
+
+@pytest.mark.parametrize("target", [0.0, 50.0])
+@pytest.mark.parametrize("fit_intercept", [False, True])
+@pytest.mark.parametrize("n_rows", [1, 2, 30])
+def test_a_constant_target_is_reproduced(target, fit_intercept, n_rows, tolerance):
+    P, y = np.full((n_rows, 3), target), np.full(n_rows, target)
+    assert_allclose(Linear(fit_intercept=fit_intercept).fit(P, y).predict(P), y, atol=1e-9)
+
+
+def test_an_always_wrong_member_gets_a_negative_weight_only_if_free(tolerance):
+    P, y = numbers()
+    P[:, 0] = -y
+    assert Linear(positive=False).fit(P, y).weights_[0] < -0.9
+    assert Linear().fit(P, y).weights_[0] == 0
+    P, y = probabilities(n_classes=2)
+    P[:, 0] = np.eye(2)[1 - y]
+    rule = Linear(positive=False).fit(P, y)
+    assert rule.weights_[0] < 0
+    assert rule.score(P, y) == 1
+
+
+def test_the_chosen_penalty_beats_none_when_rows_are_few(tolerance):
+    P, y = numbers(2060, 50)
+    scores = [Linear(False, l2=l2).fit(P[:60], y[:60]).score(P[60:], y[60:]) for l2 in ("auto", 0)]
+    assert scores[0] > scores[1] + 0.1
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("hard", [False, True])
+@pytest.mark.parametrize("l2", [0, 0.05])
+def test_class_weights_minimise_the_log_loss(n_classes, hard, l2, tolerance):
+    P, y = probabilities(n_classes=n_classes)
+    evidence = np.eye(n_classes)[P.argmax(axis=2)] if hard else np.log(P.clip(1e-3))
+    outputs = Votes(P.argmax(axis=2), np.arange(n_classes)) if hard else P
+    expected = softmax_weights(evidence, y, l2)
+    assert_allclose(Linear(l2=l2).fit(outputs, y).weights_, expected, atol=1e-5 + tolerance)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_an_intercept_matches_the_class_shares(n_classes, tolerance):
+    P, y = probabilities(n_classes=n_classes)
+    y[:100] = 0
+    shares = Linear(fit_intercept=True).fit(P, y).predict_proba(P).mean(axis=0)
+    assert_allclose(shares, np.bincount(y) / len(y), atol=1e-5 + tolerance)
+
+
+def test_both_ways_to_minimise_a_quadratic_agree():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        root = rng.normal(size=(15, 12))
+        quadratic = Quadratic(root.T @ root, rng.normal(size=12), rng.normal(size=12), 1.0)
+        expected = quadratic._minimize_one_at_a_time(10)
+        assert_allclose(quadratic.minimize(10, np.ones(12)), expected, atol=1e-9)

@@ -1,0 +1,142 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.tree import DecisionTreeClassifier
+
+from bagblend.rules import (
+    Best,
+    Conditional,
+    Greedy,
+    Linear,
+    Probabilities,
+    Stack,
+    Uniform,
+    Votes,
+    Weighted,
+)
+from bagblend.rules._resolve import learn_blend
+from reference.predictions import numbers, probabilities
+
+FIXED = [Best(), Uniform(), Weighted([1, 0, 3]), Weighted([1, -1, 3]), Linear(), Greedy()]
+FIXED.append(Linear(fit_intercept=True))
+RULES = [*FIXED, Conditional(), Stack()]
+
+
+@pytest.mark.parametrize("hard", [False, True])
+@pytest.mark.parametrize("rule", RULES, ids=repr)
+def test_probabilities_sum_to_one_and_fixed_weights_reproduce_them(rule, hard):
+    P, codes = probabilities(140, 3, 7)
+    P, classes, X = P.astype(np.float32), np.array(list("abcdefg")), codes[:, None] % 2
+    outputs = Votes(P.argmax(axis=2), classes) if hard else P
+    fitted = pickle.loads(pickle.dumps(clone(rule).fit(outputs, classes[codes], X)))
+    blended = fitted.predict_proba(outputs, X)
+    assert_allclose(blended.sum(axis=1), 1, rtol=0, atol=1e-12)
+    assert_array_equal(fitted.predict(outputs, X), classes[blended.argmax(axis=1)])
+    if rule in FIXED:
+        values = np.eye(7)[outputs.values] if hard else P.astype(float)
+        if fitted.link_ == "softmax":
+            values = values if hard else np.log(values.clip(1e-3))
+        total = np.einsum("itk,t->ik", values, fitted.weights_) + fitted.intercept_
+        assert_allclose(blended, total if fitted.link_ == "average" else softmax(total, 1), 1e-6)
+
+
+@pytest.mark.parametrize("rule", RULES, ids=repr)
+def test_frames_zero_weights_and_the_scale_of_weights_change_nothing(rule):
+    P, y = numbers(100, 3)
+    X = P[:, :1]
+    expected = clone(rule).fit(P[:80], y[:80], X[:80]).predict(P, X)
+    frame, weights = pd.DataFrame(P, columns=list("abc")), 1e300 * (np.arange(100) < 80)
+    fitted = clone(rule).fit(frame, pd.Series(y), X, sample_weight=weights)
+    assert_allclose(fitted.predict(frame, X), expected, atol=1e-6)
+    assert not hasattr(fitted, "predict_proba")
+    with pytest.raises(ValueError, match="same order"):
+        fitted.predict(frame[list("cba")], X)
+    if rule in FIXED:
+        assert_allclose(P @ fitted.weights_ + fitted.intercept_, expected, atol=1e-6)
+
+
+def test_a_tied_vote_goes_to_the_first_class():
+    votes = Votes(np.array([[1, 1, 0], [0, 0, 1]]), np.array([-1, 1]))
+    assert Weighted([1, 2, 3]).fit(votes, [-1, 1]).predict(votes).tolist() == [-1, -1]
+
+
+def test_conditional_finds_where_each_expert_is_right():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(1500, 3)), rng.integers(2, size=1500)
+    side = X[:, 0] + X[:, 1] > 0
+    guess = rng.integers(2, size=1500)
+    codes = np.column_stack([np.where(side, y, guess), np.where(side, guess, y)])
+    P, train, test = np.eye(2)[codes], slice(1000), slice(1000, None)
+    rule = Conditional().fit(P[train], y[train], X[train])
+    assert rule.score(P[test], y[test], X[test]) > 0.98
+    assert Linear().fit(P[train], y[train]).score(P[test], y[test]) < 0.8
+    weights = rule.member_weights(X[test])
+    assert weights.min() >= 0
+    assert_allclose(weights.sum(axis=1), 1)
+    assert np.mean((weights[:, 0] > 0.5) == side[test]) > 0.97
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(("unit", "offset"), [(1, 1e9), (1e-200, 0), (1e300, 0)])
+def test_conditional_gates_numbers_on_text_in_any_unit(frame, unit, offset):
+    rng = np.random.default_rng(0)
+    y, noise, red = rng.normal(size=200), rng.normal(size=200), rng.random(200) < 0.5
+    size = np.where(rng.random(200) < 0.1, np.nan, rng.normal(size=200)) * unit
+    X = frame({"size": size, "hue": np.where(red, "red", "blue")})
+    P = np.column_stack([np.where(red, y, noise), np.where(red, noise, y)]) * unit + offset
+    blend = Conditional().fit(P, y * unit + offset, X).predict(P, X)
+    assert np.std((blend - offset) / unit - y) < 0.05
+
+
+def test_a_stacked_tree_solves_the_xor_of_two_members():
+    codes = np.random.default_rng(0).integers(2, size=(200, 2))
+    y = codes[:, 0] ^ codes[:, 1]
+    for P in (codes, np.eye(2)[codes], Votes(codes, np.arange(2))):
+        assert Stack(DecisionTreeClassifier()).fit(P, y).score(P, y) == 1
+    assert Linear(positive=False).fit(np.eye(2)[codes], y).score(np.eye(2)[codes], y) < 0.85
+
+
+def test_a_class_that_y_lacks_must_be_named():
+    P, y = probabilities()
+    with pytest.raises(ValueError, match="P has 3 classes and y has 2"):
+        Linear().fit(P, y % 2)
+    assert Linear().fit(Probabilities(P, [0, 1, 2]), y % 2).predict_proba(P).shape == (300, 3)
+
+
+def test_a_bags_blend_carries_the_rules_weights_intercept_and_link():
+    P, y = probabilities()
+    votes, rule = Votes(P.argmax(axis=2), np.arange(3)), Linear(fit_intercept=True)
+    blend, fitted = learn_blend(rule, votes, y), clone(rule).fit(votes, y)
+    assert (blend.voting, blend.link) == ("hard", "softmax")
+    assert_array_equal(blend.weights, fitted.weights_)
+    assert_array_equal(blend.intercept, fitted.intercept_)
+    with pytest.raises(ValueError, match="one fixed weight"):
+        learn_blend("stack", votes, y)
+
+
+@pytest.mark.parametrize(
+    ("rule", "P", "message"),
+    [
+        (Linear(), [[0, 1], [1, np.nan]], "NaN for member 1 in row 1"),
+        (Linear(), np.ones((2, 2, 2)), "must hold probabilities"),
+        (Linear(), Votes(np.array([[1], [-1]]), np.array([-1, 1])), "positions in classes"),
+        (Linear(l2=-1), np.eye(2), "l2 must be"),
+        (Greedy(n_steps=0), np.eye(2), "n_steps must be"),
+        (Best("nonsense"), np.eye(2), "nonsense"),
+        (Weighted([1]), np.eye(2), "each of the 2 members"),
+        (Weighted([0, 0]), np.eye(2), "not all zero"),
+        (Conditional(), np.eye(2), "Pass them as X"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_no_fitted_rule(rule, P, message):
+    with pytest.raises(ValueError, match=message):
+        rule.fit(P, [0, 1])
+    with pytest.raises(NotFittedError):
+        rule.predict(P)
