@@ -54,7 +54,7 @@ class Conditional(Rule):
 
     def _learn(self, rows: HeldOut) -> None:
         check_l2(self.l2)
-        self.encoder_ = StandardFeatures().set_output(transform="default").fit(rows.X)
+        self.encoder_ = StandardFeatures().fit(rows.X)
         basis = self._basis(rows.X)
         penalties = candidates(len(rows), strongest=1.0, weakest=0.003)
         parameters, self.l2_ = fit_by_refitting(_Mixture(rows, basis), rows, self.l2, penalties)

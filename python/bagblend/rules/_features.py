@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from bagblend._inputs import as_table
@@ -18,13 +18,13 @@ from bagblend.rules._outputs import Floats
 _MAX_CATEGORIES = 32
 
 
-class StandardFeatures(TransformerMixin, BaseEstimator):
+class StandardFeatures(BaseEstimator):
     """Standardises numbers, puts the mean for a missing one, and one-hot encodes categories.
 
     Each column's commonest categories get an indicator, and so do gaps if training had any.
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any) -> Self:
         table = as_table(X)
         validate_data(self, table, skip_check_array=True)
         if len(getattr(table, "shape", ())) != 2:

@@ -59,7 +59,7 @@ class Stack(Rule):
         inputs = self._inputs(rows.outputs, rows.X)
         self.weights_ = None
         if self.estimator is None:
-            self.encoder_ = StandardFeatures().set_output(transform="default").fit(inputs)
+            self.encoder_ = StandardFeatures().fit(inputs)
             self.estimator_ = _fit_default(self.encoder_.transform(inputs), rows, classify)
             return
         if classify and not is_classifier(self.estimator):
