@@ -1,0 +1,227 @@
+"""All of a bag that is not about labels."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+from sklearn.utils import get_tags
+
+from bagblend._bagging.member_set import LazySequence, MemberSet, Order
+from bagblend._bagging.native_members import NativeMembers
+from bagblend._bagging.other_members import OtherMembers
+from bagblend._bagging.out_of_bag import score_out_of_bag
+from bagblend._bagging.routing import make_router, route
+from bagblend._bagging.sampling import Blocks, make_sampling
+from bagblend._bagging.warm_start import check_warm_start
+from bagblend._estimator import Estimator
+from bagblend._execution import RandomState, native_threads, progress_bar, resolve_seed
+from bagblend._inputs.training import TrainingData
+from bagblend._learners import NATIVE_LEARNERS, PocketClassifier
+from bagblend._parameters import check_count, check_flag, is_integer
+
+_NATIVE_TYPES = frozenset(NATIVE_LEARNERS.values())
+
+
+def is_native(estimator: Any) -> bool:
+    """Tell whether the core can train ``estimator``; a subclass may have changed how it fits."""
+    return type(estimator) in _NATIVE_TYPES
+
+
+class Bagging(Estimator, metaclass=ABCMeta):
+    """The base of `BaggingClassifier` and `BaggingRegressor`."""
+
+    # As in scikit-learn's bagging, routed weights arrive unasked and routed groups do not.
+    __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": False}
+
+    _default_estimator: ClassVar[type]
+    #: The attribute that holds the out-of-bag estimates.
+    _oob_attribute: ClassVar[str]
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 100,
+        *,
+        max_samples: int | float | None = None,
+        max_features: int | float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        sampling: str | Blocks = "uniform",
+        oob_score: bool | Callable[..., float] = False,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.bootstrap = bootstrap
+        self.bootstrap_features = bootstrap_features
+        self.sampling = sampling
+        self.oob_score = oob_score
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        **fit_params: Any,
+    ) -> Self:
+        """Train the members. If this fails or is interrupted, the bag stays as it was.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        y : array-like of shape (n_rows,), or (n_rows, n_outputs) for regression
+        sample_weight : array-like of shape (n_rows,), optional
+            Each row's chance of being drawn; without replacement, the members' own weights.
+            Rows of weight zero are dropped.
+        groups : array-like of shape (n_rows,), optional
+            Whole groups are drawn, and ``max_samples`` counts groups.
+        **fit_params
+            For the members' ``fit``. Those with an entry a row are sampled with the rows.
+
+        Returns
+        -------
+        self
+        """
+        with self._all_or_nothing():
+            self._fit(X, y, sample_weight, groups, route(self, "fit", fit_params, groups))
+        return self
+
+    def _fit(self, X: Any, y: Any, weights: Any, groups: Any, params: Mapping[str, Any]) -> None:
+        estimator = self._check_parameters()
+        earlier = self.__dict__.get("_model") if self.warm_start else None
+        table = self._check_table(X, reset=earlier is None, documents=not is_native(estimator))
+        data = self._check_training_data(table, y, weights, groups, multi_output=True)
+        estimator = self._make_template(estimator, data)
+        kind: Any = NativeMembers if is_native(estimator) else OtherMembers
+        if params and kind is NativeMembers:
+            raise TypeError(f"{type(estimator).__name__}.fit does not take {sorted(params)}.")
+        keeps_seed = earlier is not None and not is_integer(self.random_state)
+        order = Order(
+            estimator,
+            data,
+            make_sampling(self, data),
+            self._model.plan.seed if keeps_seed else resolve_seed(self.random_state),
+            range(0 if earlier is None else len(earlier), self.n_estimators),
+            self._resolve_voting(estimator),
+            params,
+        )
+        if earlier is not None:
+            check_warm_start(self, order, kind)
+        if order.members:
+            with progress_bar(len(order.members), self.verbose) as on_progress:
+                self._set_model(kind.train(order, earlier, self.n_jobs, on_progress), data.classes)
+            self.estimator_ = estimator
+        self._forget("oob_score_", self._oob_attribute, "_oob_residuals")
+        if self.oob_score:
+            estimates = self._members.out_of_bag(table, self.n_jobs)
+            metric = self.oob_score if callable(self.oob_score) else None
+            self.oob_score_ = score_out_of_bag(estimates, data, metric)
+            setattr(self, self._oob_attribute, estimates)
+            if data.classes is None:
+                self._oob_residuals = data.y - estimates
+
+    def _check_parameters(self) -> Any:
+        """Check what does not depend on the data, and return the estimator to bag."""
+        check_count("n_estimators", self.n_estimators)
+        check_flag("warm_start", self.warm_start)
+        native_threads(self.n_jobs)
+        if not callable(self.oob_score):
+            check_flag("oob_score, unless it is a function metric(y_true, y_pred),", self.oob_score)
+        everything = self.max_samples is None or (
+            self.max_samples == 1 and not is_integer(self.max_samples)
+        )
+        if self.oob_score and not self.bootstrap and everything and self.sampling != "balanced":
+            raise ValueError(
+                "oob_score needs rows that members leave out, but bootstrap=False gives every "
+                "member every row. Set bootstrap=True, or lower max_samples."
+            )
+        estimator = self._estimator_or_default()
+        if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+            raise ValueError(
+                f"estimator must be an object, such as TreeClassifier(), not {estimator!r}."
+            )
+        return estimator
+
+    def _estimator_or_default(self) -> Any:
+        return self._default_estimator() if self.estimator is None else self.estimator
+
+    def _make_template(self, estimator: Any, data: TrainingData) -> Any:
+        """Return the unfitted estimator of which the members are copies."""
+        return estimator if self.estimator is None else clone(estimator)
+
+    @abstractmethod
+    def _resolve_voting(self, estimator: Any) -> str:
+        """Return "soft" or "hard"."""
+
+    @property
+    def _members(self) -> MemberSet:
+        members: MemberSet = self._fitted_model()
+        return members
+
+    def _predict(self, method: Any, caller: str, X: Any, params: Mapping[str, Any]) -> NDArray[Any]:
+        """Run a method of the member set on ``X``, for the public method ``caller``."""
+        table = self._check_table(X, documents=type(self._model) is OtherMembers)
+        routed = route(self, caller, params) if params else params
+        result: NDArray[Any] = method(table, self.n_jobs, **routed)
+        return result
+
+    @property
+    def estimators_(self) -> Sequence[Any]:
+        """The fitted members. Member t takes the columns ``estimators_features_[t]``."""
+        return self._members.estimators(self.estimator_, self.__dict__.get("classes_"))
+
+    @property
+    def estimators_samples_(self) -> Sequence[NDArray[np.int32]]:
+        """Each member's rows, with their repeats, drawn again from the seed on request."""
+        return LazySequence(len(self._members), self._members.plan.rows)
+
+    @property
+    def estimators_features_(self) -> Sequence[NDArray[np.intp]]:
+        """Each member's columns, ascending."""
+        plan = self._members.plan
+        return LazySequence(len(self._members), lambda index: plan.columns(index).astype(np.intp))
+
+    @property
+    def estimator_weights_(self) -> NDArray[np.float64]:
+        """The members' weights, of shape (n_members,): equal until `fit_weights` is called."""
+        weights, count = self._members.blend.weights, len(self._members)
+        return weights if weights.size else np.full(count, 1 / count)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """The members' importances averaged by the size of their weights, of shape (n_columns,)."""
+        members = self._members
+        if isinstance(self.estimator_, PocketClassifier):
+            raise AttributeError("A bag of pockets has no feature_importances_.")
+        return members.feature_importances()
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def get_metadata_routing(self) -> Any:
+        """Return the router that says which metadata the bag and its members take."""
+        return make_router(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self._estimator_or_default()).input_tags
+        return tags

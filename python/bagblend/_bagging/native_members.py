@@ -1,0 +1,96 @@
+"""Members that the core trains and runs, all in one call."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from bagblend import _core
+from bagblend._bagging.member_set import LazySequence, Order, as_decision
+from bagblend._execution import native_threads
+from bagblend._native import NativeModel, make_dataset
+
+
+class NativeMembers(NativeModel):
+    """A `MemberSet` over a bag of the core."""
+
+    @classmethod
+    def train(
+        cls,
+        order: Order,
+        earlier: Self | None,
+        n_jobs: int | None,
+        on_progress: Callable[[int], object] | None,
+    ) -> Self:
+        learner = order.estimator._core_learner()
+        dataset, schema = make_dataset(order.data, order.estimator)
+        if earlier is not None and schema.categories != earlier.bag.schema.categories:
+            raise ValueError(
+                "warm_start needs the same categories in X as in the first fit. "
+                "Set warm_start=False to start again."
+            )
+        bag = _core.fit_bag(
+            dataset,
+            learner,
+            members=len(order.members),
+            seed=order.seed,
+            sampling=order.sampling,
+            voting=order.voting,
+            first_member=order.members.start,
+            threads=native_threads(n_jobs),
+            on_progress=on_progress,
+        )
+        if earlier is not None:
+            bag = _core.join([earlier.bag.with_blend(bag.blend), bag])
+        return cls(bag)
+
+    def __len__(self) -> int:
+        return self.bag.size
+
+    @property
+    def plan(self) -> _core.SamplingPlan:
+        return self.bag.plan
+
+    @property
+    def blend(self) -> _core.Blend:
+        return self.bag.blend
+
+    def with_blend(self, blend: _core.Blend) -> Self:
+        return type(self)(self.bag.with_blend(blend))
+
+    def all_trained_on(self, order: Order) -> bool:
+        dataset, _ = make_dataset(order.data, order.estimator)
+        return dataset.fingerprint(native_threads(None)) == self.bag.data_fingerprint
+
+    def estimators(self, template: Any, classes: NDArray[Any] | None) -> Sequence[Any]:
+        return LazySequence(
+            len(self), lambda index: clone(template)._adopt(self.bag.extract(index), classes)
+        )
+
+    def predict_classes(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
+        return self.run(self.bag.predict_classes, table, n_jobs)
+
+    def predict_values(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
+        return self.run(self.bag.predict_values, table, n_jobs)
+
+    def predict_probabilities(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
+        return self.run(self.bag.predict_probabilities, table, n_jobs)
+
+    def decision_function(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
+        return as_decision(self.run(self.bag.predict_scores, table, n_jobs))
+
+    def member_votes(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
+        return self.run(self.bag.member_votes, table, n_jobs)
+
+    def member_outputs(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
+        outputs = self.run(self.bag.member_outputs, table, n_jobs)
+        return outputs.reshape(len(outputs), len(self), -1) if self.bag.n_classes else outputs
+
+    def out_of_bag(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
+        estimates = self.bag.out_of_bag(self.features(table), native_threads(n_jobs))
+        return estimates if self.bag.n_classes else estimates[:, 0]
+
+    def feature_importances(self) -> NDArray[np.float64]:
+        return self.bag.feature_importances()

@@ -1,0 +1,92 @@
+"""The bag of regressors."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.utils import get_tags
+
+from bagblend._bagging.base import Bagging
+from bagblend._inputs.training import TrainingData
+from bagblend._learners import NativeLearner, TreeRegressor
+
+
+class BaggingRegressor(RegressorMixin, Bagging):
+    """Regressors trained on random samples of the rows and columns, and averaged.
+
+    Parameters
+    ----------
+    estimator : regressor, optional
+        `TreeRegressor` by default. Native learners train in C++; any other scikit-learn-style
+        regressor trains through joblib, on the same samples. Given several outputs, a native
+        learner is fitted once for each.
+    n_estimators : int, default=100
+    sampling : "uniform" or Blocks, default="uniform"
+    oob_score : bool or callable, default=False
+        Score each row with the members that left it out: by R², or by ``metric(y_true, y_pred)``.
+    max_samples, max_features, bootstrap, bootstrap_features
+        As in `BaggingClassifier`.
+    warm_start, n_jobs, random_state, verbose
+        As in `BaggingClassifier`.
+
+    Attributes
+    ----------
+    estimator_ : regressor
+        The unfitted estimator of which the members are copies.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_columns,)
+        Only if ``X`` had column names.
+    oob_score_ : float
+        Only with ``oob_score``. NaN if over half the weight has no estimate.
+    oob_prediction_ : ndarray of shape (n_rows,) or (n_rows, n_outputs)
+        Only with ``oob_score``. NaN for a row that no member left out.
+    """
+
+    _default_estimator = TreeRegressor
+    _oob_attribute = "oob_prediction_"
+
+    def predict(self, X: Any, **params: Any) -> NDArray[np.float64]:
+        """Return the members' mean prediction, or their blend after `fit_weights`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        **params
+            For the members' ``predict``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_outputs)
+        """
+        return self._predict(self._members.predict_values, "predict", X, params)
+
+    def predict_members(self, X: Any) -> NDArray[np.float64]:
+        """Return each member's prediction.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_members) or (n_rows, n_members, n_outputs)
+        """
+        return self._predict(self._members.member_outputs, "predict", X, {})
+
+    def _make_template(self, estimator: Any, data: TrainingData) -> Any:
+        if isinstance(estimator, ClassifierMixin):
+            raise ValueError(f"{type(estimator).__name__} is a classifier. Use BaggingClassifier.")
+        template = super()._make_template(estimator, data)
+        one_an_output = data.y.ndim == 2 and isinstance(template, NativeLearner)
+        return MultiOutputRegressor(template) if one_an_output else template
+
+    def _resolve_voting(self, estimator: Any) -> str:
+        return "soft"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        member = get_tags(self._estimator_or_default()).regressor_tags
+        tags.regressor_tags.poor_score = member is not None and member.poor_score
+        return tags

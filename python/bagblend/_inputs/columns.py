@@ -1,0 +1,159 @@
+"""Reads one column of an array or a frame, as floats or as categories.
+
+Numbers become float32 where that is exact, else float64. Dates, times and durations become
+seconds, whatever their unit. A missing value of any kind becomes NaN, or the category code -1.
+"""
+
+import datetime
+from collections.abc import Iterator
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from bagblend._inputs.targets import is_missing
+
+Value: TypeAlias = bool | int | float | str | None
+
+
+class Categorical(NamedTuple):
+    """A column whose row i holds ``values[codes[i]]``, or nothing if that code is -1."""
+
+    values: list[Any]
+    codes: NDArray[Any]
+    ordered: bool = False
+
+
+class Numbers(NamedTuple):
+    """A column of numbers or times in its own dtype, and a mask if that dtype has no NaN."""
+
+    values: NDArray[Any]
+    missing: NDArray[np.bool_] | None = None
+
+
+Column: TypeAlias = Numbers | Categorical
+
+
+def plain_value(value: Any) -> Value:
+    """Return a label or category as a model file can hold it: itself if it can, else as text."""
+    if isinstance(value, np.number | np.bool_ | np.str_):
+        value = value.item()
+    if isinstance(value, float | str) or (isinstance(value, int) and -(2**63) <= value < 2**63):
+        return value
+    return str(value)
+
+
+def exact_float_type(values: Any) -> type[np.floating[Any]]:
+    """Return float32 if it holds every entry of an array exactly, else float64."""
+    kind, size = values.dtype.kind, values.dtype.itemsize
+    if size <= (4 if kind == "f" else 2):
+        return np.float32
+    if kind in "iu" and values.size and values.min() >= -(2**24) and values.max() <= 2**24:
+        return np.float32
+    return np.float64
+
+
+def as_floats(values: NDArray[Any]) -> NDArray[Any]:
+    """Convert an array of numbers or times."""
+    if values.dtype.kind not in "mM":
+        return values.astype(exact_float_type(values), copy=False)
+    # Whole seconds and the rest are converted apart, so that the unit cannot change the rounding.
+    whole = values.astype(f"{values.dtype.kind}8[s]")
+    rest = (values - whole) / np.timedelta64(1, "s")
+    return np.asarray(whole.astype(np.int64) + rest)
+
+
+def uniform_array(table: Any) -> NDArray[Any] | None:
+    """Return a table whose columns are all of one numeric type as an array, a view if possible."""
+    if isinstance(table, np.ndarray):
+        return table if table.dtype.kind in "biufmM" else None
+    if nw.dependencies.is_pandas_dataframe(table):
+        dtype, *others = set(table.dtypes.tolist())
+        uniform = not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+        return np.asarray(table.to_numpy()) if uniform else None
+    frame = nw.from_native(table, eager_only=True)
+    dtypes = set(frame.schema.dtypes())
+    return frame.to_numpy() if len(dtypes) == 1 and dtypes.pop().is_float() else None
+
+
+def read_columns(table: Any) -> Iterator[Column]:
+    """Yield the columns of an array or a frame."""
+    if isinstance(table, np.ndarray):
+        return map(_read_array, table.T)
+    if nw.dependencies.is_pandas_dataframe(table):
+        return (_read_pandas(series) for _, series in table.items())
+    return map(_read_narwhals, nw.from_native(table, eager_only=True).iter_columns())
+
+
+def _read_array(values: NDArray[Any]) -> Column:
+    if values.dtype.kind in "biufmM":
+        return Numbers(values)
+    entries = values.tolist()
+    try:
+        distinct = [entry for entry in dict.fromkeys(entries) if not is_missing(entry)]
+    except TypeError as error:
+        raise TypeError(
+            f"X holds a nested value ({error}), but each argument must be a string or a number."
+        ) from None
+    position = {entry: code for code, entry in enumerate(distinct)}
+    return _read_objects(distinct, np.array([position.get(entry, -1) for entry in entries]))
+
+
+def _read_objects(distinct: list[Any], codes: NDArray[Any]) -> Column:
+    """Recognise numbers and times among Python objects; anything else is a category."""
+    dtype: Any
+    if all(isinstance(value, Real | Decimal | np.bool_) for value in distinct):
+        whole = all(type(value) is int and abs(value) < 2**63 for value in distinct)
+        dtype = np.int64 if whole else np.float64
+    elif all(isinstance(value, datetime.date) for value in distinct):
+        distinct, dtype = [_without_zone(value) for value in distinct], "M8[us]"
+    elif all(isinstance(value, datetime.timedelta) for value in distinct):
+        dtype = "m8[us]"
+    elif any(isinstance(value, complex) for value in distinct):
+        raise ValueError("Complex data not supported. Split it into real and imaginary columns.")
+    else:
+        return Categorical(distinct, codes)
+    return Numbers(np.array([*distinct, 0], dtype=dtype)[codes], codes < 0)
+
+
+def _without_zone(moment: Any) -> Any:
+    aware = getattr(moment, "tzinfo", None) is not None
+    return moment.astimezone(datetime.UTC).replace(tzinfo=None) if aware else moment
+
+
+def _read_pandas(series: Any) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufmM":
+        return Numbers(series.to_numpy())
+    if dtype.name == "category":
+        return Categorical(dtype.categories.tolist(), series.array.codes, dtype.ordered)
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        return Numbers(series.to_numpy(dtype.numpy_dtype, na_value=0), series.isna().to_numpy())
+    if getattr(dtype, "tz", None) is not None:
+        return Numbers(series.dt.tz_convert(None).to_numpy())
+    try:
+        codes, distinct = series.array.factorize()
+    except TypeError:
+        return _read_array(series.to_numpy())
+    return _read_objects(distinct.tolist(), codes)
+
+
+def _read_narwhals(series: Any) -> Column:
+    dtype = series.dtype
+    if dtype.is_integer() or dtype == nw.Boolean:
+        if not series.null_count():
+            return Numbers(series.to_numpy())
+        filled = series.fill_null(False if dtype == nw.Boolean else 0)
+        return Numbers(filled.to_numpy(), series.is_null().to_numpy())
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+        return _read_array(series.to_numpy())
+    text = series.cast(nw.String)
+    ordered = dtype == nw.Enum
+    values = list(dtype.categories) if ordered else text.drop_nulls().unique().to_list()
+    if not values:
+        return Categorical([], np.full(len(series), -1))
+    codes = text.replace_strict(values, list(range(len(values))), return_dtype=nw.Int32)
+    return Categorical(values, codes.fill_null(-1).to_numpy(), ordered)

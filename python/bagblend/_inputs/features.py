@@ -1,0 +1,167 @@
+"""Turns a table into the float matrix that native learners take."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from bagblend._inputs.columns import (
+    Categorical,
+    Column,
+    Numbers,
+    Value,
+    as_floats,
+    exact_float_type,
+    plain_value,
+    read_columns,
+    uniform_array,
+)
+from bagblend._inputs.containers import is_frame
+
+#: Sparse training data is refused if it would take more than this when dense.
+MAX_DENSE_BYTES = 2**31
+
+#: By column, each category's code.
+Codebook: TypeAlias = Mapping[int, Mapping[Value, int]]
+
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
+
+
+def make_codebook(categories: Mapping[int, Sequence[Value]]) -> Codebook:
+    """Index each column's categories for look-up."""
+    return {
+        index: {value: code for code, value in enumerate(values)}
+        for index, values in categories.items()
+    }
+
+
+def training_features(
+    table: Any, weights: NDArray[np.float64] | None
+) -> tuple[NDArray[Any], dict[int, list[Value]]]:
+    """Return the features and, by column, the categories that its codes stand for."""
+    if sparse.issparse(table):
+        _require_room(table)
+        return dense_features(table), {}
+    array = uniform_array(table)
+    if array is not None:
+        features = _array_features(array)
+        if array.dtype.kind in "iu" and features.dtype == np.float64:
+            for index, values in enumerate(array.T):
+                _require_distinct(values, table, index)
+        return features, {}
+    columns = list(read_columns(table))
+    categories = {}
+    for index, column in enumerate(columns):
+        if isinstance(column, Numbers):
+            _require_distinct(column.values, table, index)
+        elif is_frame(table):
+            categories[index] = _categories_of(column, weights)
+        else:
+            raise ValueError(
+                f"{column_title(table, index)} holds text, such as {column.values[0]!r}. "
+                "Pass X as a pandas or Polars frame, whose text columns stumps and trees can use."
+            )
+    return _assemble(columns, make_codebook(categories), table), categories
+
+
+def dense_features(table: Any, codebook: Codebook | None = None) -> NDArray[Any]:
+    """Return the features of a table; a category that ``codebook`` lacks is missing."""
+    if not isinstance(table, np.ndarray) and sparse.issparse(table):
+        table = table.astype(exact_float_type(table.data), copy=False).toarray()
+    array = None if codebook else uniform_array(table)
+    if array is not None:
+        return _array_features(array)
+    return _assemble(list(read_columns(table)), codebook or {}, table)
+
+
+def column_title(table: Any, index: int) -> str:
+    """Name a column in a message."""
+    return f"column {list(table.columns)[index]!r}" if is_frame(table) else f"column {index}"
+
+
+def _array_features(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype not in _FLOATS:
+        array = as_floats(array)
+    rows, columns = array.strides
+    if rows < 0 or columns < 0 or (rows | columns) % array.itemsize or not array.flags.aligned:
+        return array.copy()
+    return array
+
+
+def _assemble(columns: Sequence[Column], codebook: Codebook, table: Any) -> NDArray[Any]:
+    converted = []
+    for index, column in enumerate(columns):
+        if index in codebook:
+            converted.append(_encode(column, codebook[index], table, index))
+        elif isinstance(column, Numbers):
+            converted.append(column.values)
+        elif not any(isinstance(value, str) for value in column.values):
+            converted.append(np.array([*column.values, np.nan], dtype=np.float64)[column.codes])
+        else:
+            raise ValueError(
+                f"{column_title(table, index)} holds text, such as {column.values[0]!r}, but held "
+                "numbers in training. Convert it to numbers."
+            )
+    dtype = np.result_type(*set(map(exact_float_type, converted)))
+    features = np.empty((len(converted[0]), len(converted)), dtype, order="F")
+    for index, (column, values) in enumerate(zip(columns, converted, strict=True)):
+        features[:, index] = as_floats(values) if values.dtype.kind in "mM" else values
+        if isinstance(column, Numbers) and column.missing is not None:
+            features[column.missing, index] = np.nan
+    return features
+
+
+def _categories_of(column: Categorical, weights: NDArray[np.float64] | None) -> list[Value]:
+    """List the categories that occur: in their declared order, if they have one, else sorted."""
+    codes = column.codes if weights is None else column.codes[weights > 0]
+    seen = np.zeros(len(column.values) + 1, dtype=bool)
+    seen[codes] = True
+    values = dict.fromkeys(plain_value(column.values[code]) for code in seen[:-1].nonzero()[0])
+    if column.ordered:
+        return list(values)
+    return sorted(values, key=lambda value: (isinstance(value, str), value))
+
+
+def _encode(column: Column, known: Mapping[Value, int], table: Any, index: int) -> NDArray[Any]:
+    if isinstance(column, Numbers):
+        distinct, codes = np.unique(column.values, return_inverse=True)
+        absent = np.isnan(distinct)[codes] | (False if column.missing is None else column.missing)
+        column = Categorical(distinct.tolist(), np.where(absent, -1, codes))
+    values = [plain_value(value) for value in column.values]
+    found = [known.get(value, np.nan) for value in values]
+    dtype = np.float32 if len(known) <= 2**24 else np.float64
+    encoded: NDArray[Any] = np.array([*found, np.nan], dtype=dtype)[column.codes]
+    # Text for numbers or numbers for text is a mistake, not a run of new categories.
+    if known and values and (column.codes >= 0).any():
+        was_text = {isinstance(next(ends), str) for ends in (iter(known), reversed(list(known)))}
+        if not any(isinstance(value, str) in was_text for value in values):
+            raise ValueError(
+                f"{column_title(table, index)} holds values such as {values[0]!r}, but held "
+                f"categories such as {next(iter(known))!r} in training. Pass it in the same form."
+            )
+    return encoded
+
+
+def _require_room(table: Any) -> None:
+    rows, columns = table.shape
+    needed = rows * columns * np.dtype(exact_float_type(table.data)).itemsize
+    if needed > MAX_DENSE_BYTES:
+        raise ValueError(
+            f"Native learners make sparse X dense to fit, and {rows} x {columns} would take "
+            f"{needed / 2**30:.1f} GiB, over the limit of {MAX_DENSE_BYTES / 2**30:.0f} GiB. Pass "
+            "X.toarray() if it fits in memory, or bag an estimator that takes sparse input, such "
+            "as scikit-learn's DecisionTreeClassifier."
+        )
+
+
+def _require_distinct(values: NDArray[Any], table: Any, index: int) -> None:
+    """Refuse integers so large that converting them would make different ones equal."""
+    if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) > 2**53:
+        distinct = np.unique(values)
+        if not np.diff(distinct.astype(np.float64)).all():
+            raise ValueError(
+                f"{column_title(table, index)} holds integers beyond 2**53 that float64 cannot "
+                "tell apart. Subtract an offset, or convert it to float64 to accept the rounding."
+            )

@@ -1,0 +1,82 @@
+"""What all native learners share. A learner alone is a bag of one."""
+
+from abc import ABCMeta, abstractmethod
+from typing import Any, Self
+
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+
+from bagblend import _core
+from bagblend._estimator import Estimator
+from bagblend._execution import RandomState, native_threads, resolve_seed
+from bagblend._native import NativeModel, make_dataset
+
+
+class NativeLearner(Estimator, metaclass=ABCMeta):
+    """An estimator that the core trains."""
+
+    random_state: RandomState
+    _takes_categories = False
+
+    @abstractmethod
+    def _core_learner(self) -> _core.Learner:
+        """Check the parameters and return them as the core takes them."""
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on all rows.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        y : array-like of shape (n_rows,)
+        sample_weight : array-like of shape (n_rows,), optional
+            Real weights, none negative. Rows of weight zero are dropped.
+
+        Returns
+        -------
+        self
+        """
+        learner = self._core_learner()
+        with self._all_or_nothing():
+            data = self._check_training_data(self._check_table(X, reset=True), y, sample_weight)
+            dataset, _ = make_dataset(data, self)
+            seed = resolve_seed(self.random_state)
+            bag = _core.fit_alone(dataset, learner, seed, native_threads(None))
+            self._set_model(NativeModel(bag), data.classes)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict a label or a target for each row.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        if isinstance(self, ClassifierMixin):
+            codes = self._run(self._bag.predict_classes, X)
+            return self.classes_.take(codes)
+        return self._run(self._bag.predict_values, X)
+
+    @property
+    def _bag(self) -> _core.Bag:
+        bag: _core.Bag = self._fitted_model().bag
+        return bag
+
+    def _run(self, method: Any, X: Any) -> NDArray[Any]:
+        model: NativeModel = self._model
+        return model.run(method, self._check_table(X))
+
+    def _adopt(self, bag: _core.Bag, classes: NDArray[Any] | None) -> Self:
+        """Become the one member of ``bag``."""
+        self._set_columns(bag.n_columns, bag.schema.column_names)
+        self._set_model(NativeModel(bag), classes)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

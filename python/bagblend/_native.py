@@ -1,0 +1,71 @@
+"""The bridge between tables and the core's datasets and bags."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from bagblend import _core
+from bagblend._execution import native_threads
+from bagblend._inputs.columns import plain_value
+from bagblend._inputs.features import (
+    column_title,
+    dense_features,
+    make_codebook,
+    training_features,
+)
+from bagblend._inputs.training import TrainingData
+
+# Sparse input is made dense for prediction this many cells at a time.
+_BLOCK_CELLS = 2**22
+
+
+def make_dataset(data: TrainingData, learner: Any) -> tuple[_core.Dataset, _core.Schema]:
+    """Convert training data for a native learner."""
+    features, categories = training_features(data.table, data.weights)
+    if categories and not learner._takes_categories:
+        raise ValueError(
+            f"{column_title(data.table, min(categories))} holds text or categories, which "
+            f"{type(learner).__name__} cannot use. Encode it (sklearn.preprocessing.OneHotEncoder)"
+            ", or use StumpClassifier or TreeClassifier."
+        )
+    labels = [] if data.classes is None else [plain_value(label) for label in data.classes]
+    schema = _core.Schema(labels, data.column_names, categories)
+    dataset = _core.Dataset(
+        features,
+        labels=None if data.classes is None else data.y,
+        targets=data.y if data.classes is None else None,
+        weights=data.weights,
+        groups=data.groups,
+        schema=schema,
+    )
+    return dataset, schema
+
+
+class NativeModel:
+    """A bag of the core, which predicts from tables as users hold them."""
+
+    def __init__(self, bag: _core.Bag) -> None:
+        self.bag = bag
+        self._codebook = make_codebook(bag.schema.categories)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.bag,)
+
+    def features(self, table: Any) -> NDArray[Any]:
+        """Return the whole table as the core takes it."""
+        return dense_features(table, self._codebook)
+
+    def run(
+        self, method: Callable[[Any, int], NDArray[Any]], table: Any, n_jobs: int | None = None
+    ) -> NDArray[Any]:
+        """Return ``method(features, threads)``, for a method that treats each row on its own."""
+        threads = native_threads(n_jobs)
+        if isinstance(table, np.ndarray) or not sparse.issparse(table):
+            return method(dense_features(table, self._codebook), threads)
+        rows = table.tocsr()
+        blocks = gen_batches(rows.shape[0], max(_BLOCK_CELLS // rows.shape[1], 1))
+        return np.concatenate([method(self.features(rows[block]), threads) for block in blocks])
