@@ -65,9 +65,11 @@ def fitting(name, make, members, data):
         name,
         lambda: make(members).fit(data.X_train, data.y_train),
         units=members,
-        score=lambda model: np.mean(model.predict(data.X_test) == data.y_test)
-        if data.y_test.dtype.kind != "f"
-        else model.score(data.X_test, data.y_test),
+        score=lambda model: (
+            np.mean(model.predict(data.X_test) == data.y_test)
+            if data.y_test.dtype.kind != "f"
+            else model.score(data.X_test, data.y_test)
+        ),
     )
 
 

@@ -49,7 +49,7 @@ def around_thresholds(bag, dtype):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("members", [1, 8, 16, 17, 75, 700])
+@pytest.mark.parametrize("members", [1, 8, 30, 56, 75, 1200])
 def test_values_beside_a_threshold_take_the_right_side(members, dtype):
     rng = np.random.default_rng(members)
     bag = fit(features(rng, 500, 1), members, 20, targets=rng.normal(size=500))

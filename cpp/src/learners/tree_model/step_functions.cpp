@@ -18,6 +18,8 @@ namespace {
 // The tables may hold this many numbers, and this many more for each that the leaves hold.
 constexpr std::size_t kFreeTableSize = std::size_t{1} << 18U;
 constexpr std::size_t kTableSizePerLeafEntry = 8;
+// Comparing a row with this many keys costs about as much as searching a node.
+constexpr std::size_t kLargestRoot = 40;
 
 // Where a member splits. Sorting these fixes the order of every sum.
 struct Cut {
@@ -52,22 +54,17 @@ float rounded_down(double threshold) {
 template <class T>
 SearchTree<T> make_search_tree(std::vector<T> keys) {
   constexpr std::size_t kNode = kKeysPerNode<T>;
-  std::vector<std::vector<T>> bottom_up;
-  keys.push_back(std::numeric_limits<T>::infinity());
-  do {
-    keys.resize(round_up(keys.size(), kNode), std::numeric_limits<T>::infinity());
-    std::vector<T> above;
-    for (std::size_t last = kNode - 1; last < keys.size(); last += kNode) {
-      above.push_back(keys[last]);
-    }
-    bottom_up.push_back(std::exchange(keys, std::move(above)));
-  } while (keys.size() > 1);
-
   SearchTree<T> tree;
-  for (auto level = bottom_up.rbegin(); level != bottom_up.rend(); ++level) {
-    tree.levels.push_back(static_cast<std::uint32_t>(tree.keys.size()));
-    tree.keys.insert(tree.keys.end(), level->begin(), level->end());
+  while (keys.size() > kLargestRoot) {
+    Buffer<T> level(round_up(keys.size() + 1, kNode), std::numeric_limits<T>::infinity());
+    std::copy(keys.begin(), keys.end(), level.begin());
+    keys.resize(level.size() / kNode - 1);
+    for (std::size_t node = 0; node < keys.size(); ++node) {
+      keys[node] = level[node * kNode + kNode - 1];
+    }
+    tree.levels.insert(tree.levels.begin(), std::move(level));
   }
+  tree.root = std::move(keys);
   return tree;
 }
 
@@ -113,8 +110,7 @@ StepFunction fold_column(const Ensemble& ensemble, std::span<const Cut> cuts) {
   std::transform(thresholds.begin(), thresholds.end(), floats.begin(), rounded_down);
   return {.column = cuts.front().column,
           .missing_step = static_cast<std::uint32_t>(steps),
-          .doubles = make_search_tree(std::move(thresholds)),
-          .floats = make_search_tree(std::move(floats)),
+          .trees = {make_search_tree(std::move(thresholds)), make_search_tree(std::move(floats))},
           .sums = std::move(sums)};
 }
 
@@ -125,7 +121,7 @@ class StepFunctions final : public Scorer {
 
   // Few enough that the rows and their sums stay in cache from one column to the next.
   [[nodiscard]] std::size_t block_rows() const override {
-    return std::clamp<std::size_t>(4096 / constant_.size(), 8, 256);
+    return std::clamp<std::size_t>(4096 / constant_.size(), 8, kStepBlockRows);
   }
   [[nodiscard]] double nanoseconds_per_row() const override {
     return static_cast<double>(functions_.size() + 1) *

@@ -1,14 +1,16 @@
 // A column's step function, laid out for a vectorised search.
 //
 // Terms: m ascending thresholds cut a column into m + 1 *steps*; a value's step is the number of
-// thresholds below it. A *node* is one cache line of keys. The bottom level of a search tree holds
-// the thresholds, and each level above holds the last key of every node below. Every level ends in
-// +infinity, so a search never runs off its end.
+// thresholds below it. A few thresholds are a *root*, compared one at a time with a vector of rows.
+// More form a *level* of *nodes*, each a cache line that is compared at once with one row, and the
+// last key of every node goes into the level or root above. A level ends in +infinity, which stays
+// out of the one above, so a search never runs off its end.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "bagblend/matrix.hpp"
@@ -19,11 +21,14 @@ namespace bagblend::detail {
 template <class T>
 inline constexpr std::size_t kKeysPerNode = 64 / sizeof(T);
 
+// The most rows that add_step_functions takes.
+inline constexpr std::size_t kStepBlockRows = 256;
+
 template <class T>
 struct SearchTree {
-  Buffer<T> keys;
-  // Where each level starts in `keys`, from the root down.
-  std::vector<std::uint32_t> levels;
+  std::vector<T> root;
+  // From the top down.
+  std::vector<Buffer<T>> levels;
 };
 
 struct StepFunction {
@@ -32,8 +37,7 @@ struct StepFunction {
   std::uint32_t missing_step = 0;
   // The thresholds, and the same rounded down: a float is at most the one just when it is at most
   // the other.
-  SearchTree<double> doubles;
-  SearchTree<float> floats;
+  std::tuple<SearchTree<double>, SearchTree<float>> trees;
   // (steps + 1, outputs).
   std::vector<double> sums;
 };

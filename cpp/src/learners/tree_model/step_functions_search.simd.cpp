@@ -1,9 +1,11 @@
 #include "learners/tree_model/step_functions_search.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
-#include <cmath>
 #include <type_traits>
 
+#include "runtime/job.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -20,58 +22,88 @@ template <class T>
                                                      : std::popcount(below));
 }
 
-// A template argument of 0 stands for any number; the common ones get unrolled loops.
-template <std::size_t Levels, std::size_t Outputs, bool HasMissing, class T>
-void add_function(const StepFunction& function, const SearchTree<T>& tree,
-                  const MatrixView<T>& block, std::size_t any_outputs, double* __restrict sums) {
-  const std::size_t levels = Levels != 0 ? Levels : tree.levels.size();
-  const std::size_t outputs = Outputs != 0 ? Outputs : any_outputs;
-  const T* keys = tree.keys.data();
-  const double* table = function.sums.data();
-  for (std::size_t row = 0; row < block.rows; ++row, sums += outputs) {
-    const T value = block(row, function.column);
-    std::size_t step = keys_below(keys, broadcast(value));
-    for (std::size_t level = 1; level < levels; ++level) {
-      step *= kKeysPerNode<T>;
-      step += keys_below(keys + tree.levels[level] + step, broadcast(value));
+// One column of a block of rows, on its way from values to sums.
+template <class T>
+class BlockColumn {
+ public:
+  explicit BlockColumn(const MatrixView<T>& block) : block_(block) {
+    std::fill(values_.begin() + block.rows, values_.begin() + round_up(block.rows, kGroup), T{});
+  }
+
+  void find_steps(const StepFunction& function, const SearchTree<T>& tree, bool has_missing) {
+    const MatrixView<T> block = block_;
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < block.rows; ++row) values_[row] = block(row, function.column);
+    search_root(tree.root);
+    for (const Buffer<T>& level : tree.levels) {
+      for (std::size_t row = 0; row < block.rows; ++row) {
+        const std::size_t first = steps_[row] * kKeysPerNode<T>;
+        steps_[row] = static_cast<Step>(first + keys_below(&level[first], broadcast(values_[row])));
+      }
     }
-    // No key is below NaN, so its search ends at step 0.
-    if constexpr (HasMissing) step += function.missing_step * std::size_t{std::isnan(value)};
-    for (std::size_t output = 0; output < outputs; ++output) {
-      sums[output] += table[step * outputs + output];
+    if (!has_missing) return;
+    for (std::size_t row = 0; row < block.rows; row += kLanes<T>) {
+      const auto missing = load(&values_[row]) != load(&values_[row]);
+      store(&steps_[row], missing ? broadcast<Step>(function.missing_step) : load(&steps_[row]));
     }
   }
-}
 
-template <std::size_t Outputs, bool HasMissing, class T>
+  // `Outputs` is 0 for any number; the common ones get unrolled loops.
+  template <std::size_t Outputs>
+  void add(const double* __restrict table, std::size_t any_outputs, double* __restrict sums) const {
+    const std::size_t outputs = Outputs != 0 ? Outputs : any_outputs;
+    for (std::size_t row = 0; row < block_.rows; ++row, sums += outputs) {
+      const double* step = table + steps_[row] * outputs;
+      if constexpr (Outputs != 0) {
+        store(sums, load<double, Outputs>(sums) + load<double, Outputs>(step));
+      } else {
+        for (std::size_t output = 0; output < outputs; ++output) sums[output] += step[output];
+      }
+    }
+  }
+
+ private:
+  using Step = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  // Vectors of rows in flight.
+  static constexpr std::size_t kVectors = 4;
+  static constexpr std::size_t kGroup = kVectors * kLanes<T>;
+
+  void search_root(std::span<const T> root) {
+    for (std::size_t row = 0; row < block_.rows; row += kGroup) {
+      std::array<Vec<Step>, kVectors> steps{};
+      for (const T key : root) {
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < kVectors; ++part) {
+          // True is -1.
+          steps[part] -=
+              reinterpret<Vec<Step>>(broadcast(key) < load(&values_[row + part * kLanes<T>]));
+        }
+      }
+#pragma GCC unroll 4
+      for (std::size_t part = 0; part < kVectors; ++part) {
+        store(&steps_[row + part * kLanes<T>], steps[part]);
+      }
+    }
+  }
+
+  MatrixView<T> block_;
+  alignas(64) std::array<T, kStepBlockRows> values_;
+  alignas(64) std::array<Step, kStepBlockRows> steps_;
+};
+
+template <class T>
 void add_functions(std::span<const StepFunction> functions, const MatrixView<T>& block,
-                   std::size_t outputs, double* sums) {
+                   bool has_missing, std::size_t outputs, double* sums) {
+  BlockColumn<T> column(block);
   for (const StepFunction& function : functions) {
-    const SearchTree<T>* tree = nullptr;
-    if constexpr (std::is_same_v<T, float>) {
-      tree = &function.floats;
+    column.find_steps(function, std::get<SearchTree<T>>(function.trees), has_missing);
+    if (outputs == 1) {
+      column.template add<1>(function.sums.data(), outputs, sums);
+    } else if (outputs == 2) {
+      column.template add<2>(function.sums.data(), outputs, sums);
     } else {
-      tree = &function.doubles;
+      column.template add<0>(function.sums.data(), outputs, sums);
     }
-    if (tree->levels.size() == 1) {
-      add_function<1, Outputs, HasMissing>(function, *tree, block, outputs, sums);
-    } else if (tree->levels.size() == 2) {
-      add_function<2, Outputs, HasMissing>(function, *tree, block, outputs, sums);
-    } else {
-      add_function<0, Outputs, HasMissing>(function, *tree, block, outputs, sums);
-    }
-  }
-}
-
-template <bool HasMissing, class T>
-void add_for_outputs(std::span<const StepFunction> functions, const MatrixView<T>& block,
-                     std::size_t outputs, double* sums) {
-  if (outputs == 1) {
-    add_functions<1, HasMissing>(functions, block, outputs, sums);
-  } else if (outputs == 2) {
-    add_functions<2, HasMissing>(functions, block, outputs, sums);
-  } else {
-    add_functions<0, HasMissing>(functions, block, outputs, sums);
   }
 }
 
@@ -79,13 +111,11 @@ void add_for_outputs(std::span<const StepFunction> functions, const MatrixView<T
 
 void add_step_functions(std::span<const StepFunction> functions, const Features& block,
                         bool has_missing, std::size_t outputs, double* sums) {
-  block.visit([&](const auto& view) {
-    if (has_missing) {
-      add_for_outputs<true>(functions, view, outputs, sums);
-    } else {
-      add_for_outputs<false>(functions, view, outputs, sums);
-    }
-  });
+  if (const auto* floats = block.as<float>()) {
+    add_functions(functions, *floats, has_missing, outputs, sums);
+  } else {
+    add_functions(functions, *block.as<double>(), has_missing, outputs, sums);
+  }
 }
 
 BAGBLEND_SIMD_END
