@@ -91,8 +91,11 @@ class RowSummer {
   [[gnu::always_inline]] Total total(std::size_t row, Faults& faults) const {
     Total sum{};
     if (in_rounds_ == 0) {
-      for (std::size_t member = 0; member < values_.columns; ++member)
+#pragma GCC unroll 16
+      for (std::size_t member = 0; member < kPartials; ++member) {
+        if (member == values_.columns) break;
         sum += term<Shared>(row, member, faults);
+      }
       return sum;
     }
     Total partials[kPartials] = {};

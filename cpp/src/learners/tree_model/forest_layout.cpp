@@ -161,7 +161,7 @@ void ForestLayout<Key>::build_nodes(std::size_t index) {
 
 template <class Key>
 void ForestLayout<Key>::build_crown(std::size_t index) {
-  const Node<Key>* nodes = root(index);
+  const Node<Key>* nodes = &nodes_[first_node(index)];
   const auto is_leaf = [&](Key node) { return nodes[node].threshold > kMissingKey<Key>; };
   ServingTree<Key> tree;
   tree.exits = {0};

@@ -19,6 +19,7 @@
 #include <cstdint>
 #include <limits>
 #include <mutex>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -103,14 +104,17 @@ class ForestLayout {
   void complete(Job& job);
 
   [[nodiscard]] const ServingTree<Key>& tree(std::size_t index) const { return trees_[index]; }
-  [[nodiscard]] std::size_t first_node(std::size_t tree) const { return survey_.first_nodes[tree]; }
-  [[nodiscard]] const Node<Key>* root(std::size_t tree) const { return &nodes_[first_node(tree)]; }
+  // The root comes first, and each tree follows the one before it.
+  [[nodiscard]] std::span<const Node<Key>> nodes(std::size_t tree) const {
+    return {nodes_.data() + first_node(tree), nodes_.data() + first_node(tree + 1)};
+  }
   // The bits of Node::links that hold the offset.
   [[nodiscard]] unsigned offset_bits() const { return offset_bits_; }
   // Keys from the start of a tile to its second copy.
   [[nodiscard]] std::size_t second_copy() const { return std::size_t{1} << (offset_bits_ - 1); }
 
  private:
+  [[nodiscard]] std::size_t first_node(std::size_t tree) const { return survey_.first_nodes[tree]; }
   void build_nodes(std::size_t index);
   void build_crown(std::size_t index);
 

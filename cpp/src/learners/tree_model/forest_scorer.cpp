@@ -14,6 +14,7 @@
 
 #include "learners/tree_model/forest_layout.hpp"
 #include "learners/tree_model/forest_walk.hpp"
+#include "learners/tree_model/stream_in.hpp"
 
 namespace bagblend::detail {
 namespace {
@@ -138,8 +139,9 @@ class ForestScorer final : public Scorer {
     const std::size_t capacity = std::clamp(kTicketsPerBatch, rows, rows * trees());
     Buffer<std::uint32_t> tickets(capacity + kTileRows<Key>);
     OpenRows<Key> open(tiles, slots, sums, ensemble_.shape.classes);
+    // Dropping a row copies its keys, which shallow trees do not repay.
     const bool may_drop =
-        need == Need::winner && rows >= kFewestRowsToDrop && steps_per_row_ > 8 * slots;
+        need == Need::winner && rows >= kFewestRowsToDrop && steps_per_row_ > 16 * slots;
     std::size_t next_drop = 0;
     for (std::size_t first = 0; first < trees() && tiles.rows > 0;) {
       if (first > 0) job.checkpoint();
@@ -172,6 +174,7 @@ class ForestScorer final : public Scorer {
                    std::span<const std::uint32_t> tickets, double* sums) const {
     const std::size_t outputs = ensemble_.shape.outputs();
     if (!table.empty()) {
+      stream_in(std::as_bytes(std::span(table)), tickets.size() / 8);
       BAGBLEND_KERNEL(add_table_rows)(tickets, table.data(), outputs, sums);
       return;
     }

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <span>
 #include <utility>
 
 #include "learners/tree_model/crown.simd.hpp"
 #include "learners/tree_model/lanes.simd.hpp"
+#include "learners/tree_model/stream_in.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -21,7 +24,7 @@ class Walk {
   Walk(const ForestLayout<Key>& forest, std::size_t first_tree, const Tiles<Key>& tiles,
        std::uint32_t* tickets)
       : forest_(forest),
-        nodes_(forest.root(first_tree)),
+        nodes_(forest.nodes(first_tree).data()),
         tiles_(tiles),
         offset_mask_(static_cast<Key>(forest.second_copy() - 1 + tiles.second_copy)),
         tickets_(tickets) {}
@@ -29,8 +32,8 @@ class Walk {
   void start(std::size_t index, std::size_t first_place) {
     const ServingTree<Key>& tree = forest_.tree(index);
     const Crown<Key> crown(tree, tiles_, offset_mask_);
-    const auto root = static_cast<Key>(forest_.root(index) - nodes_);
-    if (!tree.fits_in_crown) stream_in(index);
+    const auto root = static_cast<Key>(forest_.nodes(index).data() - nodes_);
+    if (!tree.fits_in_crown) stream_in(std::as_bytes(forest_.nodes(index)), tiles_.rows);
     for (std::size_t row = 0; row < tiles_.rows; row += kGroupRows) {
       const std::size_t count = std::min(kGroupRows, tiles_.rows - row);
       const std::size_t place = first_place + row;
@@ -59,18 +62,6 @@ class Walk {
   static constexpr std::size_t kFewestCrownRows = 4;
   static constexpr std::size_t kInFlight = 192;
   static constexpr std::size_t kCapacity = kInFlight + kGroupRows + kTileRows<Key>;
-  static constexpr std::size_t kNodesPerLine = 64 / sizeof(Node<Key>);
-
-  // Enough rows touch most of a tree, and memory is far faster read in order than at random. These
-  // are loads because processors drop prefetches that come in a burst.
-  void stream_in(std::size_t tree) const {
-    const std::size_t size = forest_.first_node(tree + 1) - forest_.first_node(tree);
-    if (tiles_.rows * 8 * kNodesPerLine < size) return;
-    const volatile Node<Key>* root = forest_.root(tree);
-    for (std::size_t node = 0; node < size; node += kNodesPerLine) {
-      [[maybe_unused]] const Key touched = root[node].links;
-    }
-  }
 
   void launch(std::size_t row, std::size_t count, const std::uint32_t* exits, Key root,
               std::size_t place) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "learners/tree_model/stream_in.hpp"
 #include "learners/tree_model/tree_member.hpp"
 
 namespace bagblend::detail {
@@ -22,31 +23,38 @@ std::uint32_t follow(const Split& split, double value) {
 }
 
 template <class T>
-void route_rows(const MatrixView<T> view, std::span<const Split> splits,
-                std::span<const std::uint32_t> rows, std::uint32_t* leaves) {
-  struct Walker {
-    const T* row;
-    std::uint32_t link;
-    std::uint32_t place;
-  };
-  std::array<Walker, kRowsInFlight + 1> walkers;
-  Walker* end = walkers.data();
-  Walker* const limit = end + kRowsInFlight;
-  const auto step = [&](const Split& split, const T* row, std::uint32_t place) {
-    const std::uint32_t link = follow(split, row[split.column() * view.column_stride]);
-    leaves[place] = link & ~kLeafLink;
-    *end = {row, link, place};
-    end += link < kLeafLink;
-  };
-  const Split root = splits.front();
-  for (std::uint32_t next = 0; next < rows.size() || end != walkers.data();) {
-    const std::size_t room = static_cast<std::size_t>(limit - end);
-    for (const std::size_t stop = std::min(rows.size(), next + room); next < stop; ++next) {
-      step(root, &view(rows[next], 0), next);
+void route_rows(const MatrixView<T> view, const Split* splits, std::span<const std::uint32_t> rows,
+                std::uint32_t* leaves) {
+  // For each row in flight: where its values start, its place in `rows` and the split it is at.
+  std::array<const T*, kRowsInFlight> starts;
+  std::array<std::uint32_t, kRowsInFlight> places;
+  std::array<std::uint32_t, kRowsInFlight> links;
+  std::array<std::uint32_t, kRowsInFlight> columns;
+  std::array<T, kRowsInFlight> values;
+  std::size_t active = 0;
+  for (std::uint32_t next = 0; next < rows.size() || active > 0;) {
+    for (; next < rows.size() && active < kRowsInFlight; ++next, ++active) {
+      starts[active] = &view(rows[next], 0);
+      places[active] = next;
+      links[active] = 0;
     }
-    const std::span<const Walker> active(walkers.data(), end);
-    end = walkers.data();
-    for (const Walker& walker : active) step(splits[walker.link], walker.row, walker.place);
+    // A short loop for each load that can miss the cache lets the most misses overlap.
+    for (std::size_t one = 0; one < active; ++one) columns[one] = splits[links[one]].column();
+    for (std::size_t one = 0; one < active; ++one)
+      values[one] = starts[one][columns[one] * view.column_stride];
+    for (std::size_t one = 0; one < active; ++one)
+      links[one] = follow(splits[links[one]], values[one]);
+    std::size_t kept = 0;
+    for (std::size_t one = 0; one < active; ++one) {
+      const std::uint32_t link = links[one];
+      const std::uint32_t place = places[one];
+      leaves[place] = link & ~kLeafLink;
+      starts[kept] = starts[one];
+      places[kept] = place;
+      links[kept] = link;
+      kept += link < kLeafLink;
+    }
+    active = kept;
   }
 }
 
@@ -58,7 +66,15 @@ void TreeMember::route(const Features& features, std::span<const std::uint32_t> 
     std::fill_n(leaves, rows.size(), root_ & ~kLeafLink);
     return;
   }
-  features.visit([&](const auto& view) { route_rows(view, splits(), rows, leaves); });
+  if (splits_.size() == 1) {
+    features.visit([&, split = splits_.front()](const auto view) {
+      for (const std::uint32_t row : rows)
+        *leaves++ = follow(split, view(row, split.column())) & ~kLeafLink;
+    });
+    return;
+  }
+  stream_in(std::as_bytes(splits()), rows.size());
+  features.visit([&](const auto& view) { route_rows(view, splits_.data(), rows, leaves); });
 }
 
 }  // namespace bagblend::detail
