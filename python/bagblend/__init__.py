@@ -1,7 +1,7 @@
 """Exact, fast bagging and blending on a C++ core."""
 
 from bagblend import kernels
-from bagblend._bagging import BaggingClassifier, BaggingRegressor, Blocks
+from bagblend._bagging import BaggingClassifier, BaggingRegressor, Blocks, load
 from bagblend._execution import build_info
 from bagblend._learners import (
     PocketClassifier,
@@ -24,4 +24,5 @@ __all__ = [
     "TreeRegressor",
     "build_info",
     "kernels",
+    "load",
 ]

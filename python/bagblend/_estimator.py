@@ -100,7 +100,7 @@ class Estimator(BaseEstimator):
 
     def _set_model(self, model: Any, classes: NDArray[Any] | None) -> None:
         if classes is not None:
-            self.classes_ = classes
+            self.classes_: NDArray[Any] = classes
             self.n_classes_ = len(classes)
         self._model = model
 

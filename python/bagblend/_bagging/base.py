@@ -2,6 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,8 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
+from bagblend import _core
 from bagblend._bagging.member_set import LazySequence, MemberSet, Order
 from bagblend._bagging.native_members import NativeMembers
+from bagblend._bagging.notes import with_notes
 from bagblend._bagging.other_members import OtherMembers
 from bagblend._bagging.out_of_bag import score_out_of_bag
 from bagblend._bagging.routing import make_router, route
@@ -21,6 +24,9 @@ from bagblend._execution import RandomState, native_threads, progress_bar, resol
 from bagblend._inputs.training import TrainingData
 from bagblend._learners import NATIVE_LEARNERS, PocketClassifier
 from bagblend._parameters import check_count, check_flag, is_integer
+from bagblend.rules import Rule
+from bagblend.rules._outputs import Outputs
+from bagblend.rules._resolve import learn_blend
 
 _NATIVE_TYPES = frozenset(NATIVE_LEARNERS.values())
 
@@ -99,6 +105,51 @@ class Bagging(Estimator, metaclass=ABCMeta):
             self._fit(X, y, sample_weight, groups, route(self, "fit", fit_params, groups))
         return self
 
+    def fit_weights(
+        self,
+        X_val: Any,
+        y_val: ArrayLike,
+        rule: str | Rule = "linear",
+        *,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn ``estimator_weights_`` from rows that the members did not train on.
+
+        Parameters
+        ----------
+        X_val : array, sparse matrix or frame of shape (n_rows, n_columns)
+        y_val : array-like of shape (n_rows,)
+        rule : {"linear", "greedy", "best", "uniform"} or rule, default="linear"
+            Any rule of `bagblend.rules` that gives each member one weight.
+        sample_weight, groups : array-like of shape (n_rows,), optional
+            As for the rule's ``fit``.
+
+        Returns
+        -------
+        self
+        """
+        outputs = self._member_outputs(X_val)
+        blend = learn_blend(rule, outputs, y_val, sample_weight, groups)
+        self._model = self._members.with_blend(blend)
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a bag of native members to a model file, for `bagblend.load` or for C++.
+
+        Parameters
+        ----------
+        path : str or path
+            If saving fails, a file already there stays whole.
+        """
+        members = self._members
+        if not isinstance(members, NativeMembers):
+            raise ValueError(
+                f"A model file holds only native members, not {type(self.estimator_).__name__}. "
+                "Save this bag with pickle or skops."
+            )
+        _core.save(with_notes(self, members.bag), path)
+
     def _fit(self, X: Any, y: Any, weights: Any, groups: Any, params: Mapping[str, Any]) -> None:
         estimator = self._check_parameters()
         earlier = self.__dict__.get("_model") if self.warm_start else None
@@ -163,6 +214,10 @@ class Bagging(Estimator, metaclass=ABCMeta):
         return estimator if self.estimator is None else clone(estimator)
 
     @abstractmethod
+    def _member_outputs(self, X: Any) -> Outputs:
+        """Return what each member contributes, as a rule takes it."""
+
+    @abstractmethod
     def _resolve_voting(self, estimator: Any) -> str:
         """Return "soft" or "hard"."""
 
@@ -197,8 +252,9 @@ class Bagging(Estimator, metaclass=ABCMeta):
     @property
     def estimator_weights_(self) -> NDArray[np.float64]:
         """The members' weights, of shape (n_members,): equal until `fit_weights` is called."""
-        weights, count = self._members.blend.weights, len(self._members)
-        return weights if weights.size else np.full(count, 1 / count)
+        blend = self._members.blend
+        weights = blend.weights if blend.weights.size else np.ones(len(self._members))
+        return weights / weights.sum() if blend.link == "average" else weights
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

@@ -15,6 +15,7 @@ from bagblend._execution import RandomState
 from bagblend._inputs.training import TrainingData
 from bagblend._learners import TreeClassifier
 from bagblend._parameters import check_choice
+from bagblend.rules._outputs import Outputs, Probabilities, Votes
 
 
 class BaggingClassifier(ClassifierMixin, Bagging):
@@ -168,10 +169,16 @@ class BaggingClassifier(ClassifierMixin, Bagging):
         -------
         ndarray of shape (n_rows, n_members), or (n_rows, n_members, n_classes) under soft voting
         """
+        outputs = self._member_outputs(X)
+        return self.classes_.take(outputs.values) if isinstance(outputs, Votes) else outputs.values
+
+    def _member_outputs(self, X: Any) -> Outputs:
         members = self._members
-        if members.blend.voting == "soft":
-            return self._predict(members.member_outputs, "predict", X, {})
-        return self.classes_[self._predict(members.member_votes, "predict", X, {})]
+        soft = members.blend.voting == "soft"
+        values = self._predict(
+            members.member_outputs if soft else members.member_votes, "predict", X, {}
+        )
+        return (Probabilities if soft else Votes)(values, self.classes_, n_jobs=self.n_jobs)
 
     def _make_template(self, estimator: Any, data: TrainingData) -> Any:
         if isinstance(estimator, RegressorMixin):

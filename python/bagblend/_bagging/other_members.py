@@ -65,6 +65,14 @@ class OtherMembers:
             zlib.crc32(data.y.data) if earlier is None or earlier.all_trained_on(order) else None,
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        blend = self.blend
+        fields = {name: getattr(blend, name) for name in ("voting", "link", "weights", "intercept")}
+        return vars(self) | {"blend": fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, blend=_core.Blend(**state["blend"]))
+
     def __len__(self) -> int:
         return len(self.fitted)
 
@@ -143,7 +151,7 @@ class OtherMembers:
     def _class_score(self, member: Any, X: Any, **params: Any) -> NDArray[Any]:
         output = self._output(member, X, **params)
         if self.blend.link == "softmax" and self.blend.voting == "soft":
-            return np.log(np.maximum(output, _core.PROBABILITY_FLOOR))
+            return np.asarray(np.log(np.maximum(output, _core.PROBABILITY_FLOOR)))
         return output
 
     def _apply(self, output: _Output, table: Any, index: int) -> NDArray[Any]:
@@ -168,7 +176,7 @@ class OtherMembers:
             total = np.zeros((count_rows(table), *self.output_shape))
         if self.blend.link == "average":
             return np.asarray(total / weights.sum())
-        return total + self.blend.intercept if self.blend.intercept.size else total
+        return np.asarray(total + self.blend.intercept if self.blend.intercept.size else total)
 
     def _stack(self, output: _Output, table: Any, n_jobs: int | None) -> NDArray[Any]:
         def outputs(members: Sequence[int]) -> list[NDArray[Any]]:
@@ -200,7 +208,8 @@ def _in_tasks(
     """Yield ``work(some members)`` for consecutive parts of ``members``, in order."""
     parts = [members[part] for part in gen_even_slices(len(members), _MOST_TASKS)]
     if effective_n_jobs(n_jobs) == 1:
-        return map(work, parts)
+        yield from map(work, parts)
+        return
     # Threads, because sending a fitted member to a process often costs more than running it.
     parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-    return iter(parallel(delayed(work)(part) for part in parts))
+    yield from parallel(delayed(work)(part) for part in parts)

@@ -11,6 +11,7 @@ from sklearn.utils import get_tags
 from bagblend._bagging.base import Bagging
 from bagblend._inputs.training import TrainingData
 from bagblend._learners import NativeLearner, TreeRegressor
+from bagblend.rules._outputs import Numbers, Outputs
 
 
 class BaggingRegressor(RegressorMixin, Bagging):
@@ -74,6 +75,12 @@ class BaggingRegressor(RegressorMixin, Bagging):
         ndarray of shape (n_rows, n_members) or (n_rows, n_members, n_outputs)
         """
         return self._predict(self._members.member_outputs, "predict", X, {})
+
+    def _member_outputs(self, X: Any) -> Outputs:
+        values = self.predict_members(X)
+        if values.ndim > 2:
+            raise ValueError("Weights are learned for one output. Fit a bag for each output.")
+        return Numbers(values, n_jobs=self.n_jobs)
 
     def _make_template(self, estimator: Any, data: TrainingData) -> Any:
         if isinstance(estimator, ClassifierMixin):

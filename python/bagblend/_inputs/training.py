@@ -23,4 +23,5 @@ class TrainingData:
 
     def user_y(self, rows: NDArray[Any]) -> NDArray[Any]:
         """Return these rows' targets, or their labels as the user wrote them."""
-        return self.y[rows] if self.classes is None else self.classes[self.y[rows]]
+        y: NDArray[Any] = self.y[rows]
+        return y if self.classes is None else self.classes.take(y)

@@ -46,7 +46,8 @@ class SplittingLearner(NativeLearner):
         """
         limit = math.inf if max_depth is None else check_count("max_depth", max_depth, 0)
         schema = self._bag.schema
-        names, labels, categories = schema.column_names, schema.labels, schema.categories
+        names, categories = schema.column_names, schema.categories
+        labels = schema.labels or list(range(self._bag.n_classes))
         nodes = _core.describe_tree(self._bag, 0)
         lines = []
         # The nodes come depth first, so a node's condition is known before the node is reached.

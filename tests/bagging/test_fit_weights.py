@@ -1,0 +1,52 @@
+"""Weights learned for a bag's own members."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_diabetes, load_wine, make_classification
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import bagblend as bb
+from bagblend.rules import Greedy, Linear, Probabilities, Votes
+
+each_rule = pytest.mark.parametrize("rule", [Linear(False, True, l2=0.1), Greedy(n_steps=5)])
+
+
+@each_rule
+@pytest.mark.parametrize("voting", ["soft", "hard"])
+@pytest.mark.parametrize("member", [bb.StumpClassifier(), DecisionTreeClassifier(max_depth=1)])
+def test_a_weighted_classifier_equals_its_rule(member, voting, rule):
+    X, y = load_wine(return_X_y=True)
+    bag = bb.BaggingClassifier(member, 12, max_features=2, voting=voting, random_state=0)
+    bag.fit(X[::2], y[::2]).fit_weights(X[1::2], y[1::2], rule)
+    kind = Votes if voting == "hard" else Probabilities
+    rule.fit(kind(bag.predict_members(X[1::2]), bag.classes_), y[1::2])
+    bag = pickle.loads(pickle.dumps(bag))
+    assert_allclose(bag.estimator_weights_, rule.weights_)
+    expected = rule.predict_proba(kind(bag.predict_members(X), bag.classes_))
+    assert_allclose(bag.predict_proba(X), expected, atol=1e-9)
+    assert_array_equal(bag.predict(X), bag.predict_proba(X).argmax(axis=1))
+
+
+@each_rule
+@pytest.mark.parametrize("member", [bb.StumpRegressor(), DecisionTreeRegressor(max_depth=1)])
+def test_a_weighted_regressor_equals_its_rule(member, rule):
+    X, y = load_diabetes(return_X_y=True)
+    bag = bb.BaggingRegressor(member, 12, max_features=2, random_state=0)
+    P = bag.fit(X[::2], y[::2]).fit_weights(X[1::2], y[1::2], rule).predict_members(X)
+    assert_allclose(bag.predict(X), rule.fit(P[1::2], y[1::2]).predict(P))
+
+
+def test_weights_make_weak_members_strong_and_a_refused_rule_loses_nothing():
+    X, y = make_classification(3000, 30, n_clusters_per_class=1, weights=[0.65], random_state=0)
+    bag = bb.BaggingClassifier(bb.StumpClassifier(), 200, max_features=1, random_state=0)
+    uniform = bag.fit(X[:1000], y[:1000]).score(X[2000:], y[2000:])
+    bag.fit_weights(X[1000:2000], y[1000:2000])
+    with pytest.raises(ValueError, match="one fixed weight"):
+        bag.fit_weights(X, y, "stack")
+    assert bag.score(X[2000:], y[2000:]) > uniform + 0.1
+    with pytest.warns(UserWarning, match="fit_weights again"):
+        bag.set_params(warm_start=True, n_estimators=201).fit(X[:1000], y[:1000])
+    assert np.ptp(bag.estimator_weights_) == 0

@@ -1,0 +1,101 @@
+"""Out-of-bag estimates, their score, and sample weights."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import balanced_accuracy_score, mean_absolute_error, r2_score
+from sklearn.tree import DecisionTreeRegressor
+
+import bagblend as bb
+
+X = np.arange(12.0).reshape(-1, 1)
+y = np.repeat([0, 1], 6)
+both_kinds = pytest.mark.parametrize("member", [None, DecisionTreeRegressor()])
+
+
+def left_out(bag, n_rows):
+    return np.column_stack([~np.isin(range(n_rows), rows) for rows in bag.estimators_samples_])
+
+
+@both_kinds
+@pytest.mark.filterwarnings("ignore:oob_score_ is NaN")
+def test_a_row_that_no_member_left_out_has_no_estimate(member):
+    bag = bb.BaggingRegressor(member, 2, oob_score=True, random_state=0).fit(X, np.full(12, 50))
+    assert_array_equal(bag.oob_prediction_, np.where(left_out(bag, 12).any(axis=1), 50, np.nan))
+
+
+@both_kinds
+def test_samples_that_hold_every_row_are_skipped(member):
+    bag = bb.BaggingRegressor(member, 20, oob_score=True, random_state=0).fit(X[:3], [1, 2, 3])
+    assert not left_out(bag, 3).any(axis=0).all()
+    assert np.isfinite(bag.oob_prediction_).all()
+
+
+@both_kinds
+@pytest.mark.parametrize("metric", [True, mean_absolute_error])
+def test_the_score_is_the_weighted_metric_of_the_members_that_left_each_row_out(member, metric):
+    rng = np.random.default_rng(0)
+    features, target, weights = rng.random((60, 3)), rng.random(60), rng.random(60)
+    bag = bb.BaggingRegressor(member, 40, oob_score=metric, max_features=2, random_state=0)
+    bag.fit(features, target, weights)
+    expected = np.average(bag.predict_members(features), axis=1, weights=left_out(bag, 60))
+    assert_allclose(bag.oob_prediction_, expected)
+    metric = r2_score if metric is True else metric
+    assert bag.oob_score_ == pytest.approx(metric(target, expected, sample_weight=weights))
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e300])
+def test_the_score_ignores_the_unit_of_the_target(unit):
+    bag = bb.BaggingRegressor(oob_score=True, random_state=0)
+    assert bag.fit(X, y * unit).oob_score_ == pytest.approx(bag.fit(X, y).oob_score_)
+
+
+@pytest.mark.parametrize("sampling", ["uniform", "stratified", "balanced", bb.Blocks(20)])
+@pytest.mark.parametrize("bootstrap", [True, False])
+def test_random_labels_score_as_chance(sampling, bootstrap):
+    rng = np.random.default_rng(0)
+    bag = bb.BaggingClassifier(
+        n_estimators=30,
+        sampling=sampling,
+        bootstrap=bootstrap,
+        max_samples=None if bootstrap else 300,
+        oob_score=balanced_accuracy_score,
+        random_state=0,
+    ).fit(rng.random((5000, 3)), rng.random(5000) < 0.05)
+    assert bag.oob_score_ == pytest.approx(0.5, abs=0.05)
+
+
+def test_groups_keep_near_copies_from_inflating_the_score():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(200), 5)
+    features, labels = rng.random((200, 3))[groups], rng.integers(2, size=200)[groups]
+    bag = bb.BaggingClassifier(n_estimators=30, oob_score=True, random_state=0)
+    assert bag.fit(features, labels).oob_score_ > 0.95
+    assert bag.fit(features, labels, groups=groups.astype(str)).oob_score_ < 0.62
+
+
+def test_an_unscored_class_or_most_of_the_weight_voids_the_score():
+    bag = bb.BaggingClassifier(sampling="stratified", oob_score=True, random_state=0)
+    with pytest.warns(UserWarning, match="every row of class 2"):
+        assert np.isnan(bag.fit(X, [*y[:-1], 2]).oob_score_)
+    bag.set_params(sampling="uniform")
+    with pytest.warns(UserWarning, match="by weight"):
+        assert np.isnan(bag.fit(X, y, [1000] + [1] * 11).oob_score_)
+
+
+@both_kinds
+def test_a_row_of_weight_zero_is_in_no_sample(member):
+    bag = bb.BaggingRegressor(member, 3, bootstrap=False).fit(X, y, [0] + [1] * 11)
+    assert all(sorted(rows) == list(range(1, 12)) for rows in bag.estimators_samples_)
+
+
+def test_the_scale_of_weights_does_not_set_the_sample_size():
+    bag = bb.BaggingClassifier(max_samples=1.0).fit(X, y, np.full(12, 1 / 12))
+    assert {len(rows) for rows in bag.estimators_samples_} == {12}
+
+
+@pytest.mark.parametrize("member", [None, bb.PocketClassifier()])
+def test_rows_of_weight_zero_might_as_well_be_absent(member):
+    bag = bb.BaggingClassifier(member, 9, random_state=0)
+    expected = bag.fit(X[1:], y[1:]).predict_proba(X)
+    assert_array_equal(bag.fit(X, [7, *y[1:]], [0] + [1] * 11).predict_proba(X), expected)

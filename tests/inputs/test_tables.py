@@ -1,0 +1,121 @@
+"""Data as users hold it gives the same model as clean data."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+import bagblend as bb
+
+X = np.arange(12.0).reshape(-1, 1)
+y = np.repeat([0, 1], 6)
+WIDE = np.random.default_rng(0).integers(0, 5, (60, 4)).astype(float)
+DAYS = [datetime.datetime(2020, 1, 1 + day) for day in range(12)]
+splitters = pytest.mark.parametrize("learner", [bb.StumpClassifier, bb.TreeClassifier])
+
+
+def bag():
+    return bb.BaggingClassifier(n_estimators=5, random_state=0)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        np.ndarray.tolist,
+        np.asfortranarray,
+        lambda a: a[::-1].copy()[::-1],
+        lambda a: np.broadcast_to(a, a.shape),
+        *(lambda a, t=t: a.astype(t) for t in ("f2", "f4", ">f8", "g", "u1", "i8", "O")),
+        sparse.csc_matrix,
+        sparse.coo_array,
+        pd.DataFrame,
+        lambda a: pd.DataFrame(a).astype({0: "Int8", 1: "Float32", 2: "int64[pyarrow]", 3: "O"}),
+        lambda a: pd.DataFrame(a).astype(pd.SparseDtype(float, 0)),
+        pl.DataFrame,
+        lambda a: pl.DataFrame(a).cast({"column_0": pl.UInt8, "column_1": pl.Decimal(4, 1)}),
+    ],
+)
+def test_any_container_equals_a_clean_array(convert, monkeypatch):
+    monkeypatch.setattr("bagblend._native._BLOCK_CELLS", 100)
+    labels = np.arange(60) % 3
+    expected = bag().fit(WIDE, labels).predict_proba(WIDE)
+    assert_array_equal(bag().fit(convert(WIDE), labels).predict_proba(convert(WIDE)), expected)
+
+
+@splitters
+@pytest.mark.parametrize("features", [X * 1e-9, X + 1.7e9, X.astype(int) + 2**40])
+def test_units_and_offsets_lose_nothing(learner, features):
+    assert learner().fit(features, y).score(features, y) == 1
+
+
+@pytest.mark.parametrize("target", [y * 1e-9, y + 1e9])
+def test_a_target_of_two_values_gets_two_leaves(target):
+    assert bb.TreeRegressor().fit(X, target).get_n_leaves() == 2
+
+
+@splitters
+@pytest.mark.parametrize(
+    "table",
+    [
+        np.where(y, np.nan, 7.0)[:, None],
+        np.ma.masked_array(X * 0, y),
+        [[7]] * 6 + [[None]] * 6,
+        *(
+            frame({"a": series([value] * 6 + [None] * 6)})
+            for value in (7, True, "red", DAYS[0], DAYS[0].date(), DAYS[1] - DAYS[0])
+            for frame, series in (
+                (pl.DataFrame, pl.Series),
+                (pd.DataFrame, pd.Series),
+                (pd.DataFrame, pd.array),
+                (pd.DataFrame, pd.Categorical),
+            )
+        ),
+    ],
+)
+def test_missing_is_told_from_present(learner, table):
+    assert learner().fit(table, y).score(table, y) == 1
+
+
+def test_categories_are_matched_by_value_and_an_unseen_one_is_missing():
+    hues = ["red"] * 4 + ["blue"] * 4 + [None] * 4
+    tree = bb.TreeClassifier().fit(pd.DataFrame({"hue": hues}), np.repeat([0, 1, 2], 4))
+    new = ["blue", "green", "red"]
+    for table in (
+        pd.DataFrame({"hue": pd.Categorical(new, categories=["red", "green", "blue", "pink"])}),
+        pl.DataFrame({"hue": new}),
+        pl.DataFrame({"hue": new}, schema={"hue": pl.Categorical}),
+    ):
+        assert tree.predict(table).tolist() == [1, 2, 0]
+    assert tree.predict(pd.DataFrame({"hue": [np.nan]})) == 2
+
+
+@pytest.mark.parametrize(
+    "column", [lambda v, order: pd.Categorical(v, order, ordered=True), pl.Series]
+)
+def test_ordered_categories_keep_their_order(column):
+    order = ["low", "mid", "high"]
+    if column is pl.Series:
+        table = pl.DataFrame({"a": pl.Series(order, dtype=pl.Enum(order))})
+    else:
+        table = pd.DataFrame({"a": column(order, order)})
+    text = bb.StumpClassifier().fit(table, ["no", "no", "yes"]).to_text()
+    assert text == "if a in ['low', 'mid'] or missing:\n    'no' (1)\nelse:\n    'yes' (1)"
+
+
+def test_times_compare_across_units_zones_and_libraries():
+    table = pd.DataFrame({"at": pd.to_datetime(DAYS, utc=True)})
+    tree = bb.TreeClassifier().fit(table, np.arange(12))
+    other = pd.DataFrame({"at": table["at"].dt.as_unit("ns").dt.tz_convert("Asia/Tokyo")})
+    assert_array_equal(tree.predict(other), np.arange(12))
+    assert_array_equal(tree.predict(pl.DataFrame({"at": DAYS})), np.arange(12))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("container", [np.asarray, np.asfortranarray, pd.DataFrame])
+def test_floats_are_not_copied(dtype, container):
+    table = container(WIDE.astype(dtype))
+    assert np.shares_memory(bb._inputs.features.dense_features(table), np.asarray(table))
