@@ -109,11 +109,14 @@ Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
   const bool is_plain = std::ranges::all_of(weights, [](double weight) { return weight == 1; });
   weights.resize(groups() * kGroupSize, 0);
   safe_leads.resize(groups());
+  heaviest.resize(groups());
   double later = 0;
   for (std::size_t group = groups(); group-- > 0;) {
     safe_leads[group] = later;
     for (std::size_t lane = 0; lane < kGroupSize; ++lane) {
-      later += std::abs(weights[group * kGroupSize + lane]);
+      const double size = std::abs(weights[group * kGroupSize + lane]);
+      later += size;
+      heaviest[group] = std::max(heaviest[group], size);
     }
   }
   // More than the rounding of 2^31 additions.

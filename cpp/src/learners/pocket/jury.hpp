@@ -43,8 +43,9 @@ struct Jury {
 
   // One a member, padded with zeros to whole groups.
   std::vector<double> weights;
-  // By group: a lead that the members after it cannot overturn.
+  // By group: a lead that the members after it cannot overturn, and its largest weight in size.
   std::vector<double> safe_leads;
+  std::vector<double> heaviest;
   // For two classes and unequal weights: by four members and by their 16 ways to vote, the weight
   // that each class gets.
   Buffer<double> quartets;

@@ -20,21 +20,32 @@ inline constexpr std::size_t kInts = kLanes<std::int32_t>;
 inline constexpr std::size_t kTileVectors = kVectorBytes == 64 ? 4 : 2;
 inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 6 : 5;
 
-// The squared length of the longest chunk, or more if a value would not fit 16 bits at kRadius.
-[[gnu::always_inline]] inline double span_squared(const double* values, std::size_t stride) {
-  double longest = 0;
+// What limits a vector's stretch, before its lanes are folded.
+struct Extent {
+  // Their sum is the squared length of the longest chunk.
+  Doubles squares;
+  // Their largest is the squared length that keeps every value within 16 bits.
+  Doubles peaks;
+
+  [[nodiscard, gnu::always_inline]] double span_squared() const {
+    return maximum(fold<Fold::sum>(squares), fold<Fold::largest>(peaks));
+  }
+};
+
+[[gnu::always_inline]] inline Extent extent_of(const double* values, std::size_t stride) {
+  constexpr double kPeakFactor = (kRadius / 32767) * (kRadius / 32767);
+  Doubles longest{};
   Doubles largest{};
   for (std::size_t first = 0; first < stride; first += kChunk) {
     Doubles squares{};
-    for (std::size_t at = first; at < minimum(first + kChunk, stride); at += kDoubles) {
+    for (std::size_t at = first, end = minimum(first + kChunk, stride); at < end; at += kDoubles) {
       const Doubles square = load(values + at) * load(values + at);
       squares += square;
       largest = maximum(largest, square);
     }
-    longest = maximum(longest, fold<Fold::sum>(squares));
+    if (first == 0 || fold<Fold::sum>(squares) > fold<Fold::sum>(longest)) longest = squares;
   }
-  constexpr double kLargestShare = (32767 / kRadius) * (32767 / kRadius);
-  return maximum(longest, fold<Fold::largest>(largest) * (1 / kLargestShare));
+  return {longest, largest * kPeakFactor};
 }
 
 // Where float64 would underflow or overflow, everything rounds to zero, which decides nothing.
@@ -42,9 +53,9 @@ inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 6 : 5;
   return kRadius / std::sqrt(maximum(span_squared, 0x1p-900));
 }
 
-// Writes values × stretch, rounded, and returns the square of the distance that rounding moved.
-[[gnu::always_inline]] inline double round_to(std::int16_t* rounded, const double* values,
-                                              std::size_t stride, double stretch) {
+// Writes values × stretch, rounded, and returns the squared distance that rounding moved, unfolded.
+[[gnu::always_inline]] inline Doubles round_to(std::int16_t* rounded, const double* values,
+                                               std::size_t stride, double stretch) {
   // Adding this leaves the nearest integer in the low bits.
   constexpr double kShift = 0x1.8p52;
   Doubles squares{};
@@ -55,12 +66,16 @@ inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 6 : 5;
     squares += error * error;
 #if BAGBLEND_VECTOR_BYTES == 64
     store(rounded + at, _mm512_maskz_cvtepi64_epi16(0xFF, reinterpret<__m512i>(shifted)));
+#elif BAGBLEND_VECTOR_BYTES == 32
+    const auto parts = reinterpret<Vec<std::int32_t>>(shifted);
+    const auto whole = reinterpret<__m128i>(__builtin_shufflevector(parts, parts, 0, 2, 4, 6));
+    _mm_storeu_si64(rounded + at, _mm_packs_epi32(whole, whole));
 #else
     const auto parts = reinterpret<Vec<std::int16_t>>(shifted);
     for (std::size_t lane = 0; lane < kDoubles; ++lane) rounded[at + lane] = parts[4 * lane];
 #endif
   }
-  return fold<Fold::sum>(squares);
+  return squares;
 }
 
 [[gnu::always_inline]] inline Ints load_pairs(const std::int16_t* source) {
@@ -129,6 +144,17 @@ template <std::size_t PanelLanes, std::size_t Vectors, std::size_t Cells>
   } while (++pair < end);
 }
 
+// Inlined, this would compete with its caller for registers, and GCC would spill the sums.
+template <std::size_t PanelLanes, std::size_t Vectors, std::size_t Cells>
+[[gnu::noinline]] void add_chunk(const std::int16_t* const* lines, const std::int16_t* panel,
+                                 std::size_t pair, std::size_t pairs, Ints (&totals)[Cells]) {
+  Ints sums[Cells];
+  multiply_chunk<PanelLanes, Vectors>(lines, panel, pair, minimum(pair + kChunk / 2, pairs), sums);
+  const int shift = shift_for(pairs);
+#pragma GCC unroll 32
+  for (std::size_t cell = 0; cell < Cells; ++cell) totals[cell] += sums[cell] >> shift;
+}
+
 // sums[i × Vectors + j] = lines[i] · each lane of the panel's vector j. A *panel* holds many
 // rounded vectors side by side, one a lane: pair p of them all starts at panel + p × 2 ×
 // PanelLanes.
@@ -142,12 +168,7 @@ template <std::size_t PanelLanes, std::size_t Vectors, std::size_t Cells>
   }
   Ints totals[Cells] = {};
   for (std::size_t pair = 0; pair < pairs; pair += kChunk / 2) {
-    multiply_chunk<PanelLanes, Vectors>(lines, panel, pair, minimum(pair + kChunk / 2, pairs),
-                                        sums);
-#pragma GCC unroll 32
-    for (std::size_t cell = 0; cell < Cells; ++cell) {
-      totals[cell] += sums[cell] >> shift_for(pairs);
-    }
+    add_chunk<PanelLanes, Vectors>(lines, panel, pair, pairs, totals);
   }
 #pragma GCC unroll 32
   for (std::size_t cell = 0; cell < Cells; ++cell) sums[cell] = totals[cell];
