@@ -7,6 +7,7 @@ void bind_sampling(pybind11::module_& module);
 void bind_dataset(pybind11::module_& module);
 void bind_bag(pybind11::module_& module);
 void bind_reductions(pybind11::module_& module);
+void bind_gram(pybind11::module_& module);
 void bind_pocket(pybind11::module_& module);
 void bind_stump(pybind11::module_& module);
 void bind_tree_description(pybind11::module_& module);
@@ -21,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   bind_dataset(module);
   bind_bag(module);
   bind_reductions(module);
+  bind_gram(module);
   bind_pocket(module);
   bind_stump(module);
   bind_tree_description(module);

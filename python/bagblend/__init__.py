@@ -1,7 +1,8 @@
 """Exact, fast bagging and blending on a C++ core."""
 
-from bagblend import kernels
+from bagblend import kernels, rules
 from bagblend._bagging import BaggingClassifier, BaggingRegressor, Blocks, load
+from bagblend._blending import BlendingClassifier, BlendingRegressor
 from bagblend._execution import build_info
 from bagblend._learners import (
     PocketClassifier,
@@ -16,6 +17,8 @@ __version__ = build_info()["version"]
 __all__ = [
     "BaggingClassifier",
     "BaggingRegressor",
+    "BlendingClassifier",
+    "BlendingRegressor",
     "Blocks",
     "PocketClassifier",
     "StumpClassifier",
@@ -25,4 +28,5 @@ __all__ = [
     "build_info",
     "kernels",
     "load",
+    "rules",
 ]

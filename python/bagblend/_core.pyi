@@ -202,3 +202,17 @@ def vote_totals(
     codes: NDArray[np.integer[Any]], n_classes: int, weights: NDArray[Any] | None, threads: int
 ) -> _Floats:
     """(rows, classes) total weight of the members that vote for each. Weights may be negative."""
+
+# Blending rules
+
+def fold_grams(
+    values: _Features,
+    scale: float,
+    basis: ArrayLike,
+    lines: ArrayLike,
+    weights: ArrayLike,
+    folds: ArrayLike,
+    n_folds: int,
+    threads: int,
+) -> _Floats:
+    """Each fold's weighted Gram matrix of the columns [scale × values − basis @ lines, basis]."""

@@ -14,13 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bagblend._inputs import (
     as_table,
     check_sample_weight,
-    check_targets,
     count_rows,
     encode_groups,
-    encode_labels,
-    label_codes,
 )
-from bagblend._inputs.containers import as_array
+from bagblend.rules._blas import serial_blas
+from bagblend.rules._checks import Unlabelled, check_values, read_target
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Numbers, Outputs, Probabilities, Votes
 
@@ -68,7 +66,7 @@ class Rule(BaseEstimator):
         outputs = self._read(P, reset=True)
         n_rows = outputs.n_rows
         weights = check_sample_weight(sample_weight, n_rows)
-        outputs, target, labels = _read_target(outputs, y, weights)
+        outputs, target, labels = read_target(outputs, y, weights)
         features = self._features(X, n_rows)
         rows = HeldOut(outputs, target, labels, features, weights, encode_groups(groups, n_rows))
         if weights is not None and not weights.all():
@@ -114,7 +112,8 @@ class Rule(BaseEstimator):
         self.n_features_in_ = rows.outputs.n_members
         if isinstance(rows.outputs, ClassOutputs):
             self.classes_ = rows.outputs.classes
-        self._learn(rows)
+        with serial_blas():
+            self._learn(rows)
         self._kind_ = type(rows.outputs)
         return self
 
@@ -137,14 +136,14 @@ class Rule(BaseEstimator):
             outputs = Numbers(values, n_jobs=P.n_jobs if isinstance(P, Outputs) else None)
         else:
             # Until y or the fitted rule says what the classes are.
-            outputs = _Unlabelled(values)
-        _check_values(outputs)
+            outputs = Unlabelled(values)
+        check_values(outputs)
         return outputs
 
     def _read_new(self, P: Any, X: Any) -> tuple[Outputs, Any]:
         check_is_fitted(self)
         outputs = self._read(P, reset=False)
-        if isinstance(outputs, _Unlabelled):
+        if isinstance(outputs, Unlabelled):
             positions = np.arange(outputs.values.shape[2])
             outputs = Probabilities(outputs.values, positions)
         if type(outputs) is not self._kind_:
@@ -200,70 +199,3 @@ class FixedWeights(Rule):
             return outputs.average(self._raw_weights_)
         totals: Floats = outputs.total(self._raw_weights_) + self.intercept_
         return softmax(totals, axis=1) if self.link_ == "softmax" else totals
-
-
-class _Unlabelled(Outputs):
-    """Probabilities that came as a plain array."""
-
-
-def _check_values(outputs: Outputs) -> None:
-    values = outputs.values
-    if isinstance(outputs, Votes):
-        n_classes = len(outputs.classes)
-        whole = values.dtype.kind in "iu" and values.ndim == 2
-        if not whole or values.min() < 0 or values.max() >= n_classes:
-            raise ValueError(
-                f"Votes must be a 2-D array of integers from 0 to {n_classes - 1}: positions in "
-                "classes, such as np.searchsorted(classes, labels)."
-            )
-        return
-    if isinstance(outputs, Numbers):
-        with np.errstate(all="ignore"):
-            # One fast product clears nearly all inputs: NaN and infinity both survive a sum.
-            if np.isfinite(values @ np.ones(outputs.n_members, values.dtype)).all():
-                return
-        valid, remedy = np.isfinite(values), "Drop that row or that member"
-    else:
-        width = len(outputs.classes) if isinstance(outputs, ClassOutputs) else values.shape[-1]
-        if values.shape[2:] != (width,):
-            raise ValueError(
-                f"Probabilities must have shape (n_rows, n_members, {width}), not {values.shape}."
-            )
-        with np.errstate(all="ignore"):
-            valid = np.abs(values @ np.ones(width, values.dtype) - 1) < 0.05
-        if valid.all() and values.min() < 0:
-            valid = values.min(axis=2) >= 0
-        remedy = "A 3-D P must hold probabilities, which sum to 1 over its last axis"
-    if not valid.all():
-        row, member = np.unravel_index(valid.argmin(), valid.shape)
-        found = str(values[row, member]).replace("nan", "NaN")
-        raise ValueError(f"P contains {found} for member {member} in row {row}. {remedy}.")
-
-
-def _read_target(
-    outputs: Outputs, y: Any, weights: Floats | None
-) -> tuple[Outputs, NDArray[Any], NDArray[Any]]:
-    """Return the outputs with their classes known, the target, and the user's own labels."""
-    n_rows = outputs.n_rows
-    if isinstance(outputs, Numbers):
-        values = as_array(y)
-        if values.dtype.kind in "OUS" and isinstance(next(values.flat, None), str | bytes):
-            labels, codes = encode_labels(y, n_rows, weights)
-            if len(labels) == 2:
-                return outputs, codes.astype(np.float64), labels[codes]
-        target = check_targets(y, n_rows, weights)
-        return outputs, target, values.ravel() if values.dtype.kind in "biu" else target
-    found, codes = encode_labels(y, n_rows, weights)
-    if not isinstance(outputs, ClassOutputs):
-        outputs = Probabilities(outputs.values, _all_classes(found, outputs.values.shape[2]))
-    codes = label_codes(found, outputs.classes)[codes]
-    return outputs, codes, outputs.classes[codes]
-
-
-def _all_classes(found: NDArray[Any], n_classes: int) -> NDArray[Any]:
-    if len(found) != n_classes:
-        raise ValueError(
-            f"P has {n_classes} classes and y has {len(found)}. If y lacks a class, name them "
-            "all by passing bagblend.rules.Probabilities(P, classes)."
-        )
-    return found

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagblend import _core
 from bagblend.rules._base import Rule
+from bagblend.rules._blas import serial_blas
 from bagblend.rules._features import StandardFeatures
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Outputs
@@ -71,7 +72,8 @@ class Conditional(Rule):
         return np.column_stack([np.ones(len(features)), features, distances - 0.8])
 
     def _gate(self, basis: Floats) -> Floats:
-        return np.asarray(softmax(self.gate_ @ basis.T, axis=0).T)
+        with serial_blas():
+            return np.asarray(softmax(self.gate_ @ basis.T, axis=0).T)
 
 
 class _Mixture:

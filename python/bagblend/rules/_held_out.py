@@ -50,7 +50,7 @@ class HeldOut:
             units = np.unique(self.groups, return_inverse=True)[1]
         return np.random.default_rng(0).permutation(int(units.max()) + 1)[units] % MAX_FOLDS
 
-    @property
+    @cached_property
     def n_folds(self) -> int:
         return int(self.folds.max()) + 1
 

@@ -1,5 +1,6 @@
 """The linear rule."""
 
+from bagblend._parameters import check_flag
 from bagblend.rules._base import FixedWeights
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._least_squares import fit_least_squares
@@ -43,6 +44,8 @@ class Linear(FixedWeights):
 
     def _learn(self, rows: HeldOut) -> None:
         check_l2(self.l2)
+        check_flag("positive", self.positive)
+        check_flag("fit_intercept", self.fit_intercept)
         if isinstance(rows.outputs, ClassOutputs):
             weights, intercepts, self.l2_ = fit_log_loss(rows, rows.outputs, **self.get_params())
             self._set_sum(weights, intercepts)

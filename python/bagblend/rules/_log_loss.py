@@ -23,6 +23,7 @@ _MAX_NEWTON_COST = 10**6
 # Keeps the intercepts unique, and finite for a class that no row has.
 _INTERCEPT_PENALTY = 1e-10
 _MAX_NEWTON_STEPS = 50
+_BLOCK_VALUES = 2**22
 
 
 def fit_log_loss(
@@ -84,21 +85,31 @@ class _Softmax:
         gradients: Floats = weighted.reshape(len(weights), -1) @ self.evidence
         return np.hstack([gradients, weighted.sum(axis=1)]) if self.fit_intercept else gradients
 
-    def hessian_root(self, rows: Rows, probabilities: Floats) -> Floats:
-        """Return B, such that BᵀB is the Hessian of these rows' weighted loss."""
-        cells = self.evidence[(rows[:, np.newaxis] * self.planes + np.arange(self.planes)).ravel()]
+    def hessians(self, probabilities: Floats) -> Floats:
+        """Return the Hessian of each fold's weighted loss."""
+        step = max(_BLOCK_VALUES // (self.planes * len(self.start)), 1)
+        blocks = (slice(first, first + step) for first in range(0, len(self.rows), step))
+        return np.asarray(sum(self._block_hessians(rows, probabilities[rows]) for rows in blocks))
+
+    def _block_hessians(self, rows: slice, chances: Floats) -> Floats:
+        cells = self.evidence[rows.start * self.planes : rows.stop * self.planes]
         dense = cells.toarray() if sparse.issparse(cells) else cells
-        block: Floats = dense.reshape(len(rows), self.planes, self.n_members)
+        block: Floats = dense.reshape(len(chances), self.planes, self.n_members)
         if self.fit_intercept:
-            shape = (len(rows), self.planes, self.planes)
+            shape = (len(chances), self.planes, self.planes)
             block = np.concatenate([block, np.broadcast_to(np.eye(self.planes), shape)], axis=2)
-        chances = probabilities[rows]
+        # A row's Hessian is the covariance of its planes' evidence, under its probabilities.
         if self.binary:
             chances = chances * (1 - chances)
         else:
-            block -= chances[:, np.newaxis] @ block
-        block *= np.sqrt(chances * self.rows.weights[rows, np.newaxis])[:, :, np.newaxis]
-        return block.reshape(-1, len(self.start))
+            block = block - chances[:, np.newaxis] @ block
+        return grams_by_fold(
+            block.reshape(-1, len(self.start)),
+            (chances * self.rows.weights[rows, np.newaxis]).ravel(),
+            self.rows.folds[rows].repeat(self.planes),
+            self.rows.n_folds,
+            self.rows.outputs.threads,
+        )
 
     def solve(self, l2: float, shares: Floats, start: Floats, *, rough: bool) -> Floats:
         strengths = self.strengths(l2)
@@ -174,8 +185,4 @@ class _Newton:
         model = self.model
         self.point, self.loss = point, float(losses @ self.shares)
         self.gradients = model.gradients(probabilities, self.fold_weights)
-        self.hessians = grams_by_fold(
-            lambda rows: model.hessian_root(rows, probabilities),
-            self.rows.folds,
-            model.planes * len(point),
-        )
+        self.hessians = model.hessians(probabilities)

@@ -1,6 +1,5 @@
 """Gram matrices, and the quadratics with bounds that they define."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,31 +8,30 @@ from numpy.typing import NDArray
 from scipy import linalg, optimize
 from scipy.linalg import lapack
 
+from bagblend import _core
+from bagblend._inputs.features import dense_features
 from bagblend.rules._outputs import Floats, Rows
-
-# A block of this many values stays in the cache from its making to its product.
-_BLOCK_VALUES = 2**17
 
 
 def unit_of(magnitude: float) -> float:
-    """Return a power of two near ``magnitude``; dividing by it is exact and keeps squares finite."""
-    return float(np.ldexp(0.5, np.frexp(magnitude)[1])) if magnitude > 0 else 1.0
+    """Return a power of two near ``magnitude``: an exact divisor that keeps squares finite."""
+    return float(np.ldexp(0.5, np.frexp(magnitude)[1])) if magnitude > 1e-307 else 1.0
 
 
-def grams_by_fold(block_of: Callable[[Rows], Floats], folds: Rows, row_values: int) -> Floats:
-    """Return BᵀB of each fold, where ``block_of(rows)`` makes the part of B for some rows.
-
-    ``row_values`` is the number of values that one data row adds to B, which is never whole.
-    """
-    n_folds = int(folds.max()) + 1
-    step = n_folds * max(_BLOCK_VALUES // row_values, 256 if row_values <= 4096 else 1)
-    grams: list[Any] = [0.0] * n_folds
-    for first in range(0, len(folds), step):
-        nearby = folds[first : first + step]
-        for fold in range(n_folds):
-            block = block_of(first + np.flatnonzero(nearby == fold))
-            grams[fold] += block.T @ block
-    return np.array(grams)
+def grams_by_fold(
+    values: NDArray[Any],
+    weights: Floats,
+    folds: Rows,
+    n_folds: int,
+    threads: int,
+    *,
+    scale: float = 1.0,
+    basis: Any = (),
+    lines: Any = (),
+) -> Floats:
+    """Return each fold's weighted Gram matrix of [scale × values − basis @ lines, basis]."""
+    readable = dense_features(values)
+    return _core.fold_grams(readable, scale, basis, lines, weights, folds, n_folds, threads)
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Quadratic:
             wanted = ~free & (slope + miss * self.heavy < -rounding)
             if not wanted.any():
                 return weights
-            value = (slope - self.linear) @ weights + miss**2
+            value = float((slope - self.linear) @ weights + miss**2)
             if not value < lowest:
                 return self._minimize_one_at_a_time(bounded)
             lowest = value

@@ -1,14 +1,18 @@
 """Rules that choose members by a metric."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from bagblend._parameters import check_count
 from bagblend.rules._base import FixedWeights
+from bagblend.rules._class_searches import AccuracySearch, AucSearch, LogLossSearch
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import Floats
-from bagblend.rules._searches import start_search
+from bagblend.rules._outputs import ClassOutputs, Floats, Votes
+from bagblend.rules._scoring import as_scored
+from bagblend.rules._searches import BrierSearch, Search, SquaredErrorSearch
+
+_SQUARED_ERRORS = (None, "neg_mean_squared_error", "neg_root_mean_squared_error", "r2")
 
 
 class Best(FixedWeights):
@@ -54,15 +58,14 @@ class Greedy(FixedWeights):
         self.n_steps = n_steps
 
     def _learn(self, rows: HeldOut) -> None:
-        if not isinstance(self.n_steps, Integral) or self.n_steps < 1:
-            raise ValueError(f"n_steps must be an integer of at least 1, not {self.n_steps!r}.")
-        self._set_average(_select(rows, self.scoring, self.n_steps))
+        self._set_average(_select(rows, self.scoring, check_count("n_steps", self.n_steps)))
 
 
 def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:
     """Return how often each member is in the best blend."""
-    search = start_search(rows, scoring)
-    chosen, scores = [], []
+    search = _start_search(rows, scoring)
+    chosen: list[int] = []
+    scores = []
     for _ in range(n_steps):
         if chosen:
             search.add(chosen[-1])
@@ -73,6 +76,25 @@ def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:
         scores.append(candidates[chosen[-1]])
     best = chosen[: _first_best(np.array(scores)) + 1]
     return np.bincount(best, minlength=rows.outputs.n_members).astype(np.float64)
+
+
+def _start_search(rows: HeldOut, scoring: Any) -> Search:
+    """Return the fastest search for this metric; None means the default one."""
+    rows = as_scored(scoring, rows)
+    outputs = rows.outputs
+    if not isinstance(outputs, ClassOutputs):
+        return SquaredErrorSearch(rows) if scoring in _SQUARED_ERRORS else Search(rows, scoring)
+    if scoring is None:
+        scoring = "neg_brier_score" if isinstance(outputs, Votes) else "neg_log_loss"
+    if scoring == "neg_brier_score":
+        return BrierSearch(rows, outputs)
+    if scoring == "neg_log_loss":
+        return LogLossSearch(rows, outputs)
+    if scoring in ("accuracy", "balanced_accuracy"):
+        return AccuracySearch(rows, outputs, scoring)
+    if scoring == "roc_auc" and len(outputs.classes) == 2 and np.ptp(rows.target) > 0:
+        return AucSearch(rows, outputs)
+    return Search(rows, scoring)
 
 
 def _first_best(scores: Floats) -> int:

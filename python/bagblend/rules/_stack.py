@@ -81,7 +81,7 @@ class Stack(Rule):
         if not hasattr(self, "classes_"):
             return predict_values(self.estimator_, inputs)
         probabilities = predict_probabilities(self.estimator_, inputs, self.classes_)
-        return probabilities / probabilities.sum(axis=1, keepdims=True)
+        return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
     def _inputs(self, outputs: Outputs, X: Any) -> Any:
         values = outputs.values

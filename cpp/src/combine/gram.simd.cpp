@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cmath>
+
+#include "combine/gram.hpp"
+#include "runtime/simd.hpp"
+
+BAGBLEND_SIMD_BEGIN
+namespace {
+
+// The tile of sums that stays in registers.
+constexpr std::size_t kTileRows = kVectorBytes == 64 ? 8 : 4;
+constexpr std::size_t kTileVectors = kVectorBytes == 64 ? 3 : 2;
+constexpr std::size_t kTileColumns = kTileVectors * kLanes<double>;
+static_assert(kGramPadding % kTileRows == 0 && kGramPadding % kTileColumns == 0);
+
+// Reads in the order of the memory, whichever way the values lie.
+template <class T>
+void gather(MatrixView<T> values, double scale, std::span<const std::size_t> rows, double* packed,
+            std::size_t stride) {
+  if (values.column_stride == 1) {
+    for (std::size_t line = 0; line < rows.size(); ++line) {
+      const T* source = &values(rows[line], 0);
+      double* target = packed + line * stride;
+      for (std::size_t column = 0; column < values.columns; ++column) {
+        target[column] = scale * source[column];
+      }
+    }
+    return;
+  }
+  for (std::size_t first = 0; first < values.columns; first += 8) {
+    const std::size_t end = std::min(first + 8, values.columns);
+    for (std::size_t line = 0; line < rows.size(); ++line) {
+      for (std::size_t column = first; column < end; ++column) {
+        packed[line * stride + column] = scale * values(rows[line], column);
+      }
+    }
+  }
+}
+
+void finish_row(const GramRows& input, std::size_t row, std::size_t columns, std::size_t terms,
+                double* target) {
+  // The last term first: it is the constant, and large offsets cancel exactly.
+  for (std::size_t term = terms; term-- > 0;) {
+    const double factor = input.basis[row * terms + term];
+    const double* line = input.lines.data() + term * columns;
+    for (std::size_t column = 0; column < columns; ++column) {
+      target[column] -= factor * line[column];
+    }
+    target[columns + term] = factor;
+  }
+  if (input.weights[row] == 1.0) return;
+  const double root = std::sqrt(input.weights[row]);
+  for (std::size_t column = 0; column < columns + terms; ++column) target[column] *= root;
+}
+
+void add_tile(const double* down, const double* across, std::size_t lines, double* sums,
+              std::size_t stride) {
+  constexpr std::size_t kStep = kLanes<double>;
+  Vec<double> tile[kTileRows][kTileVectors];
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < kTileRows; ++row) {
+#pragma GCC unroll 3
+    for (std::size_t part = 0; part < kTileVectors; ++part) {
+      tile[row][part] = load(sums + row * stride + part * kStep);
+    }
+  }
+  for (std::size_t at = 0; at < lines * stride; at += stride) {
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < kTileRows; ++row) {
+#pragma GCC unroll 3
+      for (std::size_t part = 0; part < kTileVectors; ++part) {
+        tile[row][part] += down[at + row] * load(across + at + part * kStep);
+      }
+    }
+  }
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < kTileRows; ++row) {
+#pragma GCC unroll 3
+    for (std::size_t part = 0; part < kTileVectors; ++part) {
+      store(sums + row * stride + part * kStep, tile[row][part]);
+    }
+  }
+}
+
+}  // namespace
+
+void add_to_gram(const GramRows& input, std::span<const std::size_t> rows, double* packed,
+                 double* sums, std::size_t stride) {
+  if (const auto* floats = input.values.as<float>()) {
+    gather(*floats, input.scale, rows, packed, stride);
+  } else {
+    gather(*input.values.as<double>(), input.scale, rows, packed, stride);
+  }
+  const std::size_t columns = input.values.columns();
+  const std::size_t terms = input.terms();
+  for (std::size_t line = 0; line < rows.size(); ++line) {
+    finish_row(input, rows[line], columns, terms, packed + line * stride);
+  }
+  for (std::size_t column = 0; column < columns + terms; column += kTileColumns) {
+    for (std::size_t row = column; row < columns + terms; row += kTileRows) {
+      add_tile(packed + row, packed + column, rows.size(), sums + row * stride + column, stride);
+    }
+  }
+}
+
+BAGBLEND_SIMD_END

@@ -1,0 +1,165 @@
+"""Trains a blender's members on parts of the rows, and gathers their outputs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils.parallel import Parallel, delayed
+
+from bagblend._blending.splits import Split
+from bagblend._execution import progress_bar
+from bagblend._inputs import count_rows, take_rows
+from bagblend._inputs.training import TrainingData
+from bagblend._members import (
+    fit_member,
+    predict_probabilities,
+    predict_values,
+    predict_votes,
+    seeded_clone,
+    take_params,
+)
+from bagblend.rules._outputs import Numbers, Outputs, Probabilities, Votes
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Put a member's name on any error, keeping the error's type."""
+    try:
+        yield
+    except Exception as error:
+        if len(error.args) == 1 and error.args[0] == str(error):
+            error.args = (f"Member {name!r}: {error}",)
+        else:
+            error.add_note(f"Raised by member {name!r}.")
+        raise
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Asks members for numbers, for votes or for probabilities."""
+
+    classes: NDArray[Any] | None
+    hard: bool
+
+    def read(self, member: Any, X: Any) -> NDArray[Any]:
+        n_rows = count_rows(X)
+        output: NDArray[Any]
+        if self.classes is None:
+            output = predict_values(member, X)
+        elif self.hard:
+            output = predict_votes(member, X, self.classes)
+        else:
+            output = predict_probabilities(member, X, self.classes)
+        if output.shape != self.blank(n_rows).shape:
+            raise ValueError(f"Its predictions for {n_rows} rows have shape {output.shape}.")
+        if not np.isfinite(output).all():
+            raise ValueError("It predicted NaN or infinity. Fix its input, or drop it.")
+        return output
+
+    def read_together(self, name: str, models: Sequence[Any], X: Any) -> NDArray[Any]:
+        """Return the mean output of one member's models, or their plurality vote."""
+        with blaming(name):
+            outputs = [self.read(model, X) for model in models]
+        if len(models) == 1:
+            return outputs[0]
+        mean = self.gather(outputs, n_jobs=1).average(np.ones(len(models)))
+        return mean.argmax(axis=1).astype(np.int32) if self.hard else mean
+
+    def blank(self, n_rows: int) -> NDArray[Any]:
+        """Return a stand-in for the output of a member that is not run."""
+        if self.classes is None or self.hard:
+            return np.broadcast_to(np.int32(0) if self.hard else 0.0, n_rows)
+        return np.broadcast_to(1 / len(self.classes), (n_rows, len(self.classes)))
+
+    def gather(self, outputs: Sequence[NDArray[Any]], n_jobs: int | None) -> Outputs:
+        values = np.stack(outputs, axis=1)
+        if self.classes is None:
+            return Numbers(values, n_jobs=n_jobs)
+        return (Votes if self.hard else Probabilities)(values, self.classes, n_jobs=n_jobs)
+
+
+@dataclass(frozen=True)
+class Team:
+    """Fitted members: by name, one model each, or one for each split."""
+
+    models: Mapping[str, Sequence[Any]]
+    reader: Reader
+
+    def outputs(self, X: Any, n_jobs: int | None, needed: Any = None) -> Outputs:
+        """Run the members, or only the ``needed`` ones."""
+        names = [name for t, name in enumerate(self.models) if needed is None or needed[t]]
+        # Threads, since sending a model to another process costs more than running it.
+        results = Parallel(n_jobs, prefer="threads")(
+            delayed(self.reader.read_together)(name, self.models[name], X) for name in names
+        )
+        found, blank = dict(zip(names, results, strict=True)), self.reader.blank(count_rows(X))
+        return self.reader.gather([found.get(name, blank) for name in self.models], n_jobs)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """What every fit of every member has in common."""
+
+    members: Mapping[str, Any]
+    params: Mapping[str, Mapping[str, Any]]
+    data: TrainingData
+    reader: Reader
+    seed: int
+
+    def train(
+        self, splits: Sequence[Split], keep: Sequence[bool], n_jobs: int | None, verbose: int
+    ) -> tuple[Team, list[NDArray[Any]]]:
+        """Fit each member on each split.
+
+        Returns the models of the splits to ``keep``, and each member's outputs on the held-out
+        rows, split after split.
+        """
+        seeds = np.random.SeedSequence(self.seed).generate_state(len(self.members)).tolist()
+        tasks = []
+        for (name, member), seed in zip(self.members.items(), seeds, strict=True):
+            for split, kept in zip(splits, keep, strict=True):
+                with blaming(name):
+                    fresh = seeded_clone(member, seed, keep_own_seeds=True)
+                arguments = name, fresh, self.params[name], self.data, self.reader, split, kept
+                tasks.append(delayed(_train_one)(*arguments))
+        models: dict[str, list[Any]] = {name: [] for name in self.members}
+        outputs: dict[str, list[Any]] = {name: [] for name in self.members}
+        with progress_bar(len(tasks), verbose, unit="fit") as report:
+            results = Parallel(n_jobs, return_as="generator" if report else "list")(tasks)
+            for done, (name, model, output) in enumerate(results, 1):
+                if model is not None:
+                    models[name].append(model)
+                outputs[name].append(output)
+                if report:
+                    report(done)
+        return Team(models, self.reader), [np.concatenate(parts) for parts in outputs.values()]
+
+
+def _train_one(
+    name: str,
+    member: Any,
+    params: Mapping[str, Any],
+    data: TrainingData,
+    reader: Reader,
+    split: Split,
+    keep: bool,
+) -> tuple[str, Any, NDArray[Any]]:
+    rows = split.trained
+    with blaming(name):
+        if not isinstance(member, FrozenEstimator):
+            member = fit_member(
+                member,
+                take_rows(data.table, rows),
+                data.user_y(rows),
+                classify=data.classes is not None,
+                sample_weight=None if data.weights is None else data.weights[rows],
+                params=take_params(params, rows, len(data.y)),
+            )
+        output = reader.blank(0)
+        if len(split.held_out):
+            output = reader.read(member, take_rows(data.table, split.held_out))
+    return name, member if keep else None, output

@@ -1,0 +1,134 @@
+"""Fast searches by log loss, accuracy and AUC."""
+
+from typing import Any
+
+import numpy as np
+
+from bagblend.rules._held_out import HeldOut
+from bagblend.rules._outputs import ClassOutputs, Floats, Rows, Votes
+from bagblend.rules._searches import Search
+
+# Where scikit-learn's log loss clips.
+_SMALLEST_LIKELIHOOD = np.finfo(np.float64).eps
+# The length of a float32 sum, which bounds its rounding.
+_SUMMED_ROWS = 2048
+
+
+class LogLossSearch(Search):
+    """Only the probability of each row's own class matters; `total` is the sum of those.
+
+    The logarithm lies below its tangent, so one float32 product bounds every member's score, and
+    only those that might win are scored exactly.
+    """
+
+    def __init__(self, rows: HeldOut, outputs: ClassOutputs) -> None:
+        super().__init__(rows, None)
+        self.likelihoods = np.ascontiguousarray(outputs.likelihoods(rows.target).T)
+        self.rounded = self.likelihoods.astype(np.float32)
+        self.shares = rows.shares()
+        self.total = np.zeros(len(rows))
+
+    def scores(self) -> Floats:
+        size = self.size + 1
+        bounds, best = self._bounds(), -np.inf
+        scores, buffer = np.full(len(bounds), -np.inf), np.empty(len(self.rows))
+        for member in np.argsort(-bounds):
+            if bounds[member] < best:
+                break
+            np.add(self.total, self.likelihoods[member], out=buffer)
+            np.maximum(buffer, size * _SMALLEST_LIKELIHOOD, out=buffer)
+            scores[member] = np.log(buffer, out=buffer) @ self.shares
+            best = max(best, scores[member])
+        return np.asarray(scores - np.log(size))
+
+    def _bounds(self) -> Floats:
+        # Any point of contact gives a bound; it is tight if the blend hardly changes.
+        contact = np.maximum(self.total * (1 + 1 / max(self.size, 1)), 1e-6)
+        slopes = self.shares / contact
+        rounded, rises = slopes.astype(np.float32), np.zeros(len(self.rounded))
+        for first in range(0, len(slopes), _SUMMED_ROWS):
+            rows = slice(first, first + _SUMMED_ROWS)
+            rises += self.rounded[:, rows] @ rounded[rows]
+        base = np.maximum(self.total, (self.size + 1) * _SMALLEST_LIKELIHOOD)
+        level = np.log(contact) @ self.shares + slopes @ (base - contact)
+        return np.asarray(level + rises * (1 + _SUMMED_ROWS * 2.0**-23) + 1e-10)
+
+    def _part(self, member: int) -> Floats:
+        return np.asarray(self.likelihoods[member])
+
+
+class AccuracySearch(Search):
+    """One member moves a class's lead by at most 1, so only rows that close need a look."""
+
+    def __init__(self, rows: HeldOut, outputs: ClassOutputs, scoring: str) -> None:
+        super().__init__(rows, None)
+        self.n_classes = len(outputs.classes)
+        self.total = np.zeros((len(rows), self.n_classes))
+        self.weights = rows.weights
+        if scoring == "balanced_accuracy":
+            self.weights = self.weights / np.bincount(rows.target, self.weights)[rows.target]
+
+    def scores(self) -> Floats:
+        target, values = self.rows.target, self.rows.outputs.values
+        truth = np.arange(len(target)), target
+        rivals = self.total.copy()
+        rivals[truth] = -np.inf
+        lead = self.total[truth] - rivals.max(axis=1)
+        close = np.abs(lead) <= 1.1
+        scores = np.full(values.shape[1], self.weights[~close & (lead > 0)].sum())
+        rows = np.flatnonzero(close)
+        step = max(2**16 // values[0].size, 1)
+        for first in range(0, len(rows), step):
+            block = rows[first : first + step]
+            scores += self.weights[block] @ (self._winners(block) == target[block, np.newaxis])
+        return scores
+
+    def _winners(self, rows: Rows) -> Any:
+        """Return (rows, members): the class that wins if the member is added."""
+        values, total = self.rows.outputs.values[rows], self.total[rows, np.newaxis]
+        if isinstance(self.rows.outputs, Votes):
+            by_vote = (total + np.eye(self.n_classes)).argmax(axis=2)
+            return np.take_along_axis(by_vote, values, axis=1)
+        if self.n_classes == 2:
+            return total[:, :, 1] + values[:, :, 1] > total[:, :, 0] + values[:, :, 0]
+        return (total + values).argmax(axis=2)
+
+
+class AucSearch(Search):
+    """Counts ordered pairs by sorting. Rows are kept with the first class's in front."""
+
+    def __init__(self, rows: HeldOut, outputs: ClassOutputs) -> None:
+        super().__init__(rows, None)
+        self.order = np.argsort(rows.target, kind="stable")
+        self.weights = rows.weights[self.order]
+        self.cut = int(np.count_nonzero(rows.target == 0))
+        chances = outputs.likelihoods(np.ones(len(rows), np.intp))
+        self.chances = np.ascontiguousarray(chances[self.order].T)
+
+    def scores(self) -> Floats:
+        count = self._pairs if self.rows.sample_weight is None else self._weighted_pairs
+        return np.array([count(self.total + chances) for chances in self.chances])
+
+    def _part(self, member: int) -> Floats:
+        return np.asarray(self.chances[member])
+
+    def _pairs(self, blend: Floats) -> float:
+        """Return twice the number of pairs in the right order, a tie counting half."""
+        # Floats ≥ 0 sort as their bits do, and the sign bit leaves room for the class.
+        keys = blend.view(np.uint64) << np.uint64(1)
+        keys[self.cut :] |= np.uint64(1)
+        keys.sort()
+        ranks = np.flatnonzero((keys & np.uint64(1)).astype(bool))
+        # In a tie the first class comes first, so the last of it is next to the first of the other.
+        meets = np.flatnonzero(keys[1:] ^ keys[:-1] == 1) + 1
+        firsts = meets - keys.searchsorted(keys[meets - 1])
+        seconds = keys.searchsorted(keys[meets], "right") - meets
+        return float(2 * ranks.sum() - len(ranks) * (len(ranks) - 1) - firsts @ seconds)
+
+    def _weighted_pairs(self, blend: Floats) -> float:
+        first, second = blend[: self.cut], blend[self.cut :]
+        first_order, second_order = first.argsort(), second.argsort()
+        first, second = first[first_order], second[second_order]
+        below = np.append(0, self.weights[: self.cut][first_order].cumsum())
+        beaten = below[first.searchsorted(second)] + below[first.searchsorted(second, "right")]
+        return float(beaten @ self.weights[self.cut :][second_order])
