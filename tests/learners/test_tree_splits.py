@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from reference.tree import Split, best_splits, derive, row_sums
 
 from bagblend import _core
+from reference.tree import Split, best_splits, derive, row_sums
 
 # Regression is 0 classes.
 TASKS = [

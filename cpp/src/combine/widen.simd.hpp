@@ -32,24 +32,6 @@ template <std::size_t Lanes>
   return __builtin_convertvector((load<std::int8_t, Lanes>(source)), Vec<std::int32_t, Lanes>);
 }
 
-template <class Narrow>
-[[gnu::always_inline]] inline Vec<double> widen_to_double(Narrow narrow) {
-  [[maybe_unused]] constexpr bool kIsFloat = std::is_same_v<Narrow, Vec<float, kLanes<double>>>;
-#if BAGBLEND_VECTOR_BYTES == 64
-  if constexpr (kIsFloat) return _mm512_maskz_cvtps_pd(0xFF, reinterpret<__m256>(narrow));
-  return _mm512_maskz_cvtepi32_pd(0xFF, reinterpret<__m256i>(narrow));
-#elif BAGBLEND_VECTOR_BYTES == 32
-  if constexpr (kIsFloat) return _mm256_cvtps_pd(reinterpret<__m128>(narrow));
-  return _mm256_cvtepi32_pd(reinterpret<__m128i>(narrow));
-#elif defined(__x86_64__)
-  const __m128i low = _mm_cvtsi64_si128(reinterpret<std::int64_t>(narrow));
-  if constexpr (kIsFloat) return _mm_cvtps_pd(reinterpret<__m128>(low));
-  return _mm_cvtepi32_pd(low);
-#else
-  return __builtin_convertvector(narrow, Vec<double>);
-#endif
-}
-
 template <class Real, class T>
 [[gnu::always_inline]] inline Vec<Real> load_as(const T* source) {
   constexpr std::size_t kCount = kLanes<Real>;

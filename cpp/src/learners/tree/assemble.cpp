@@ -25,15 +25,12 @@ class LeafMaker {
   std::uint32_t add_mean(std::span<const Sample> samples) {
     const RelativeWeights weight_of(plot_.training.weights, samples);
     return leaves_.add_estimate(leaf_estimate(
-        samples.size(),
-        [&](std::size_t index) { return plot_.training.targets[samples[index].row]; },
+        samples.size(), [&](std::size_t index) { return samples[index].outcome; },
         [&](std::size_t index) { return weight_of(samples[index]); }));
   }
 
   std::uint32_t add_classes(std::span<const Sample> samples) {
-    const auto label_of = [this](Sample sample) {
-      return static_cast<std::uint32_t>(plot_.training.labels[sample.row]);
-    };
+    const auto label_of = [](Sample sample) { return static_cast<std::uint32_t>(sample.outcome); };
     const std::uint32_t first = label_of(samples[0]);
     if (std::ranges::all_of(samples, [&](Sample sample) { return label_of(sample) == first; })) {
       return first;

@@ -14,13 +14,8 @@ constexpr std::size_t kWorkPerCheckpoint = std::size_t{1} << 18U;
 constexpr std::size_t kSubtreesPerThread = 8;
 constexpr double kLevelsPerSubtree = 10;
 
-// The layout in which a node's ranks are more likely to be in the cache.
-const MatrixView<std::uint32_t>& ranks_for(const RankedTable& table, const Node& node) {
-  return node.size() > 512 ? table.by_column() : table.by_row();
-}
-
-bool varies(const RankedTable& table, const Node& node, std::uint32_t column) {
-  const MatrixView<std::uint32_t>& ranks = ranks_for(table, node);
+bool varies(const Node& node, std::uint32_t column) {
+  const RankView& ranks = node.ranks;
   const std::uint32_t first = ranks(node.samples[0].row, column);
   return std::ranges::any_of(node.samples,
                              [&](Sample sample) { return ranks(sample.row, column) != first; });
@@ -76,6 +71,7 @@ void Grower::grow_bud(const Plot& plot, std::vector<Fork>& forks, PerWorker<Grow
     return;
   }
   node_.key = bud.key;
+  node_.ranks = plot.table.view_for(bud.size, plot.limits.columns_per_node);
   const Candidate split = choose_split(plot, helpers);
   if (!split.exists()) return;
 
@@ -104,7 +100,7 @@ Candidate Grower::choose_split(const Plot& plot, PerWorker<Grower>* helpers) {
   Candidate best = search(plot, {columns_.data(), drawn}, helpers);
   while (!best.exists() && drawn < columns_.size()) {
     const std::uint32_t column = draw();
-    if (varies(plot.table, node_, column)) best = search(plot, {&column, 1}, nullptr);
+    if (varies(node_, column)) best = search(plot, {&column, 1}, nullptr);
   }
   while (drawn-- > 0) std::swap(columns_[drawn], columns_[swaps_[drawn]]);
   return best;
@@ -135,9 +131,8 @@ Candidate Grower::search(const Plot& plot, std::span<const std::uint32_t> column
 
 // Stable, so rows ascend in every node; and free of branches, which would be coin tosses.
 Fork Grower::partition(const Plot& plot, const Bud& bud, const Candidate& split) {
-  const MatrixView<std::uint32_t>& view = ranks_for(plot.table, node_);
-  const std::uint32_t* ranks = &view(0, split.column);
-  const std::size_t stride = view.row_stride;
+  node_.read_column(split.column, ranks_);
+  const std::uint32_t* ranks = ranks_.data();
   const std::uint32_t missing = plot.table.missing_rank();
   const std::uint32_t also_left = split.missing_left ? missing : 0;
   const std::span<Sample> samples = plot.samples.subspan(bud.first, bud.size);
@@ -150,15 +145,17 @@ Fork Grower::partition(const Plot& plot, const Bud& bud, const Candidate& split)
   Keyed high = ~Keyed{0};
   std::uint32_t highest_rank = 0;
   std::int64_t left_weight = 0;
-  for (const Sample sample : samples) {
-    const std::uint32_t rank = ranks[sample.row * stride];
+  for (const Sample& sample : samples) {
+    const std::uint32_t rank = *ranks++;
     const Keyed item = keyed(rank - split.position - 1, sample.row);
     low = std::max(low, item);
     high = std::min(high, item);
     highest_rank = std::max(highest_rank, rank);
     const std::int64_t goes_left = (rank <= split.position) | (rank == also_left);
     left_weight += static_cast<std::int64_t>(*weights++) & -goes_left;
-    *left = *right = sample;
+    const Sample moved = sample;
+    *right = moved;
+    *left = moved;
     left += goes_left;
     right += 1 - goes_left;
   }

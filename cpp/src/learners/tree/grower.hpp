@@ -36,6 +36,7 @@ class Grower {
   // The member's columns: shuffled while a node draws from them, and then put back.
   std::vector<std::uint32_t> columns_;
   std::vector<std::uint32_t> swaps_;
+  Buffer<std::uint32_t> ranks_;
   Buffer<Sample> right_;
   std::size_t unchecked_work_ = 0;
 };

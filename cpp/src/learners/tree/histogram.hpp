@@ -15,7 +15,7 @@
 namespace bagblend::detail {
 
 // Columns summed in one pass over the node.
-inline constexpr std::size_t kHistogramsAtOnce = 4;
+inline constexpr std::size_t kHistogramsAtOnce = kRanksPerLine;
 // Each plane has this many zeros before bin 0, and is padded to a multiple of it.
 inline constexpr std::size_t kPlaneMargin = 8;
 
@@ -47,7 +47,8 @@ struct Peaks {
 
 BAGBLEND_DECLARE_KERNELS(
     // Adds the node to one histogram for each of `columns`. They lie one after another.
-    void fill_histograms(const Node& node, std::span<const Bins> columns, const Histogram& first);
+    void fill_histograms(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
+                         const Histogram& first);
     // Turns each plane into running sums.
     void accumulate_bins(const Histogram& histogram);
     // Takes running sums.

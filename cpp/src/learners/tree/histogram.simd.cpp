@@ -7,6 +7,7 @@
 #include <numbers>
 #include <utility>
 
+#include "learners/tree/rank_reader.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -16,41 +17,45 @@ using Reals = Vec<double>;
 constexpr std::size_t kWidth = kLanes<double>;
 constexpr double kNone = -std::numeric_limits<double>::infinity();
 
-template <std::size_t Columns, bool Regression>
-void fill(const Node& node, const Bins* columns, const Histogram& first) {
-  const std::uint16_t* finest[Columns];
-  unsigned shifts[Columns];
-  for (std::size_t column = 0; column < Columns; ++column) {
-    finest[column] = columns[column].finest;
-    shifts[column] = columns[column].shift;
+// Finds the cells of a block of rows, then fetches the next block's ranks while adding to them.
+template <std::size_t Width, bool Regression>
+void fill(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
+          const Histogram& first) {
+  using Cells = Vec<std::uint32_t, Width>;
+  constexpr std::size_t kBlock = 64;
+  const RankReader<Width> ranks_of(node.ranks, columns);
+  const auto stride = static_cast<std::uint32_t>(first.stride);
+  Cells shifts{};
+  Cells missing_bins{};
+  Cells starts{};
+  for (std::size_t lane = 0; lane < columns.size(); ++lane) {
+    shifts[lane] = bins[lane].shift;
+    missing_bins[lane] = bins[lane].count;
+    starts[lane] = static_cast<std::uint32_t>(lane * first.planes * stride);
   }
-  const Histogram histogram = first;
-  const std::span<const Sample> samples = node.samples;
-  const std::uint32_t* slots = node.slots.data();
-  const double* weights = node.weights.data();
-  const double* amounts = node.amounts.data();
-  for (std::size_t index = 0; index < samples.size(); ++index) {
-    const std::uint32_t row = samples[index].row;
-    const double weight = weights[index];
-    const double amount = Regression ? amounts[index] : 0;
-    double* plane = histogram.plane(slots[index]);
-#pragma GCC unroll 4
-    for (std::size_t column = 0; column < Columns; ++column) {
-      double* cell = plane + (std::size_t{finest[column][row]} >> shifts[column]);
-      *cell += weight;
-      if constexpr (Regression) cell[2 * histogram.stride] += amount;
-      plane += histogram.planes * histogram.stride;
+  double* sums = first.sums;
+  double* amount_sums = Regression ? first.plane(2) : nullptr;
+  for (std::size_t start = 0; start < node.size(); start += kBlock) {
+    const std::size_t count = std::min(kBlock, node.size() - start);
+    const Sample* samples = &node.samples[start];
+    const std::uint32_t* slots = &node.slots[start];
+    alignas(Cells) std::uint32_t cells[kBlock][Width];
+    for (std::size_t index = 0; index < count; ++index) {
+      const Cells row_bins = minimum(ranks_of(samples[index].row) >> shifts, missing_bins);
+      store(cells[index], row_bins + starts + slots[index] * stride);
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      if (start + kBlock + index < node.size()) ranks_of.prefetch(samples[kBlock + index].row);
+      const double weight = node.weights[start + index];
+      const double amount = Regression ? node.amounts[start + index] : 0;
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < Width; ++lane) {
+        if (lane == columns.size()) break;
+        sums[cells[index][lane]] += weight;
+        if constexpr (Regression) amount_sums[cells[index][lane]] += amount;
+      }
     }
   }
-}
-
-template <std::size_t Columns = kHistogramsAtOnce>
-void fill_any(const Node& node, std::span<const Bins> columns, const Histogram& first) {
-  if constexpr (Columns > 1) {
-    if (columns.size() < Columns) return fill_any<Columns - 1>(node, columns, first);
-  }
-  if (node.is_regression()) return fill<Columns, true>(node, columns.data(), first);
-  fill<Columns, false>(node, columns.data(), first);
 }
 
 template <std::size_t Step = 1, std::size_t... Lane>
@@ -207,8 +212,17 @@ class BinScreen {
 
 }  // namespace
 
-void fill_histograms(const Node& node, std::span<const Bins> columns, const Histogram& first) {
-  fill_any(node, columns, first);
+void fill_histograms(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
+                     const Histogram& first) {
+  constexpr std::size_t kWide = kLanes<std::uint32_t>;
+  for (std::size_t done = 0; done < columns.size(); done += kWide) {
+    const auto some = columns.subspan(done, std::min(kWide, columns.size() - done));
+    Histogram histogram = first;
+    histogram.sums = first.plane(done * first.planes);
+    const auto narrow = node.is_regression() ? fill<kWide / 2, true> : fill<kWide / 2, false>;
+    const auto wide = node.is_regression() ? fill<kWide, true> : fill<kWide, false>;
+    (some.size() <= kWide / 2 ? narrow : wide)(node, some, bins + done, histogram);
+  }
 }
 
 void accumulate_bins(const Histogram& histogram) {

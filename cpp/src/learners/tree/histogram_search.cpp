@@ -12,8 +12,9 @@
 namespace bagblend::detail {
 
 std::size_t resolution_for(std::size_t samples, std::size_t slots) {
-  const double wanted = 3 * std::sqrt(static_cast<double>(samples) / static_cast<double>(slots));
-  return std::bit_ceil(std::clamp<std::size_t>(static_cast<std::size_t>(wanted), 32, 8192));
+  const double wanted = 6 * std::sqrt(static_cast<double>(samples) / static_cast<double>(slots));
+  return std::bit_ceil(
+      std::clamp<std::size_t>(static_cast<std::size_t>(wanted), kLowestResolution, 8192));
 }
 
 void HistogramSearch::search(const RankedTable& table, const Node& node,
@@ -40,7 +41,7 @@ void HistogramSearch::search(const RankedTable& table, const Node& node,
       bounds_.resize(stride);
     }
     Histogram histogram{&sums_[kPlaneMargin], planes, stride, 0};
-    BAGBLEND_KERNEL(fill_histograms)(node, {bins.data(), count}, histogram);
+    BAGBLEND_KERNEL(fill_histograms)(node, columns.subspan(first, count), bins.data(), histogram);
     for (std::size_t offset = 0; offset < count; ++offset) {
       histogram.sums = &sums_[kPlaneMargin + offset * planes * stride];
       histogram.bins = bins[offset].count;
@@ -93,10 +94,10 @@ void HistogramSearch::screen_direction(Candidate kind, const Bins& bins,
   for (std::uint32_t bin = 0; bin < bins.count; ++bin) {
     if (gains_[bin] >= bar) {
       kind.score = split_score(*node_, side_before(histogram, bin + 1));
-      kind.position = bins.last_rank(bin);
+      kind.position = bins.first_rank(bin + 1) - 1;
       if (kind.beats(*best_, node_->key)) *best_ = kind;
     }
-    if (bounds_[bin] >= bar && bins.first_rank(bin) < bins.last_rank(bin)) {
+    if (bounds_[bin] >= bar && bins.has_several_values(bin)) {
       open_.push_back({bounds_[bin], kind.column, bin, kind.missing_left, open_sides_.size()});
       const std::span<const double> side = side_before(histogram, bin);
       open_sides_.insert(open_sides_.end(), side.begin(), side.end());
@@ -136,21 +137,19 @@ void HistogramSearch::settle_column(std::span<const OpenBin> open, Job& job) {
     spare_.resize(node.size());
   }
 
-  const std::span<const Sample> samples = node.samples;
+  node.read_column(column, ranks_);
+  const std::span<const std::uint32_t> ranks(ranks_.data(), node.size());
   const std::uint8_t* is_open = is_open_.data();
   Keyed* end = items_.data();
-  for (std::size_t index = 0; index < samples.size(); ++index) {
-    *end = index;
-    end += is_open[bins.of(samples[index].row)];
+  for (std::uint32_t index = 0; index < ranks.size(); ++index) {
+    *end = keyed(ranks[index], index);
+    end += is_open[bins.of(ranks[index])];
   }
-  std::span<Keyed> items(items_.data(), end);
-  const std::uint32_t* ranks = &table_->by_column()(0, column);
-  for (Keyed& item : items) item = keyed(ranks[samples[item].row], index_of(item));
-  items = radix_sort(items, spare_.data(), job);
+  const std::span<Keyed> items = radix_sort({items_.data(), end}, spare_.data(), job);
 
   for (const OpenBin& bin : open) {
     const auto first = std::ranges::lower_bound(items, keyed(bins.first_rank(bin.bin), 0));
-    const auto last = std::ranges::lower_bound(items, keyed(bins.last_rank(bin.bin) + 1, 0));
+    const auto last = std::ranges::lower_bound(items, keyed(bins.first_rank(bin.bin + 1), 0));
     sweep_.gaps(node, {first, last}, {&open_sides_[bin.side], node.totals.size()},
                 {.column = column, .missing_left = bin.missing_left}, *best_);
   }

@@ -65,6 +65,7 @@ class HistogramSearch {
   std::vector<OpenBin> open_;
   std::vector<double> open_sides_;
   std::vector<std::uint8_t> is_open_;
+  Buffer<std::uint32_t> ranks_;
   Buffer<Keyed> items_;
   Buffer<Keyed> spare_;
   Sweep sweep_;

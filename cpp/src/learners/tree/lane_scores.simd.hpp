@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "learners/tree/lane_search.hpp"
+#include "learners/tree/rank_reader.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -20,15 +21,7 @@ inline constexpr std::uint32_t kMostRowsForLaneGini = 1U << 26U;
 
 template <class Whole>
 [[gnu::always_inline]] inline Reals to_reals(Whole whole) {
-  return __builtin_convertvector(reinterpret<Vec<std::int32_t, kRealLanes>>(whole), Reals);
-}
-
-// table[places[lane] & mask] for each lane. Single loads beat the gather instructions.
-template <class T, class Place, std::size_t... Lane>
-[[gnu::always_inline]] inline Vec<T, sizeof...(Lane)> pick(const T* table, const Place* places,
-                                                           Place mask,
-                                                           std::index_sequence<Lane...> /*lanes*/) {
-  return Vec<T, sizeof...(Lane)>{table[places[Lane] & mask]...};
+  return widen_to_double(whole);
 }
 
 [[gnu::always_inline]] inline Reals gini_scores(Reals left_squares, Reals left, Reals right_squares,

@@ -75,26 +75,14 @@ class LaneSearch {
     return node_.totals.size() == 2 ? Method::two_classes : Method::many_classes;
   }
 
-  // Lanes past the last column hold ranks that nothing reads.
   template <std::size_t Width>
   void read_keys(std::span<const std::uint32_t> columns, Vec<std::uint32_t, Width>* keys) const {
-    const MatrixView<std::uint32_t> ranks = table_.by_row();
+    const RankReader<Width> ranks_of(node_.ranks, columns);
     const std::span<const Sample> samples = node_.samples;
     const std::uint32_t* tags = memory_.tags.data();
     const unsigned tag_bits = tag_bits_;
-    std::size_t offsets[Width];
-    bool adjacent = true;
-    for (std::size_t lane = 0; lane < Width; ++lane) {
-      const std::size_t used = std::min(lane, columns.size() - 1);
-      offsets[lane] = columns[used] * ranks.column_stride;
-      adjacent &= offsets[lane] == offsets[0] + used;
-    }
     for (std::size_t index = 0; index < samples.size(); ++index) {
-      const std::uint32_t* row = &ranks(samples[index].row, 0);
-      const auto row_ranks =
-          adjacent ? load<std::uint32_t, Width>(row + offsets[0])
-                   : pick(row, offsets, ~std::size_t{0}, std::make_index_sequence<Width>());
-      keys[index] = row_ranks << tag_bits | tags[index];
+      keys[index] = ranks_of(samples[index].row) << tag_bits | tags[index];
     }
   }
 

@@ -81,10 +81,10 @@ void scale_weighted_targets(const Training& training, double low, double high, N
 
 bool load_targets(const Training& training, TargetScale& scale, Node& node) {
   if (node.amounts.size() < node.size()) node.amounts.resize(node.size());
-  double low = training.targets[node.samples[0].row];
+  double low = node.samples[0].outcome;
   double high = low;
   for (std::size_t index = 0; index < node.size(); ++index) {
-    const double target = node.amounts[index] = training.targets[node.samples[index].row];
+    const double target = node.amounts[index] = node.samples[index].outcome;
     low = std::min(low, target);
     high = std::max(high, target);
   }
@@ -107,7 +107,31 @@ bool load_targets(const Training& training, TargetScale& scale, Node& node) {
   return true;
 }
 
+// The common case needs no table.
+bool load_two_labels(Node& node) {
+  std::int64_t second = 0;
+  const std::span<const Sample> samples = node.samples;
+  const double* weights = node.weights.data();
+  std::uint32_t* slots = node.slots.data();
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    const auto label = static_cast<std::int64_t>(samples[index].outcome);
+    slots[index] = static_cast<std::uint32_t>(label);
+    second += static_cast<std::int64_t>(weights[index]) & -label;
+  }
+  node.totals = {node.weight - static_cast<double>(second), static_cast<double>(second)};
+  return node.totals[0] > 0 && second > 0;
+}
+
 }  // namespace
+
+void Node::read_column(std::uint32_t column, Buffer<std::uint32_t>& values) const {
+  if (values.size() < size()) values.resize(size());
+  const std::uint32_t* source = &ranks(0, column);
+  std::ranges::transform(samples, values.begin(),
+                         [source, stride = ranks.row_stride](const Sample& sample) {
+                           return source[sample.row * stride];
+                         });
+}
 
 double Node::decrease(double score) const {
   if (is_regression()) return score / weight;
@@ -124,7 +148,8 @@ bool NodeLoader::load(const Training& training, std::span<const Sample> samples,
   }
   load_counts(node);
   if (node.has_real_weights) load_real_weights(training, node);
-  return node.is_regression() ? load_targets(training, scale, node) : load_labels(training, node);
+  if (node.is_regression()) return load_targets(training, scale, node);
+  return training.shape.classes == 2 ? load_two_labels(node) : load_labels(training, node);
 }
 
 bool NodeLoader::load_labels(const Training& training, Node& node) {
@@ -132,7 +157,7 @@ bool NodeLoader::load_labels(const Training& training, Node& node) {
   present_.resize(training.shape.classes);
   std::uint32_t classes = 0;
   for (std::size_t index = 0; index < node.size(); ++index) {
-    const std::int32_t label = training.labels[node.samples[index].row];
+    const auto label = static_cast<std::int32_t>(node.samples[index].outcome);
     ClassSum& sum = class_sums_[label];
     if (sum.weight == 0) {
       sum.slot = classes;

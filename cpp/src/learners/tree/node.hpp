@@ -9,6 +9,7 @@
 #include "bagblend/criterion.hpp"
 #include "learners/splits/targets.hpp"
 #include "learners/trainer.hpp"
+#include "learners/tree/ranked_table.hpp"
 
 namespace bagblend::detail {
 
@@ -19,6 +20,8 @@ inline constexpr std::size_t kRowsPerCheckpoint = 4096;
 struct Sample {
   std::uint32_t row;
   std::uint32_t count;
+  // Its target or label. Carrying it along saves a cache miss in every node.
+  double outcome;
 };
 
 struct Node {
@@ -28,6 +31,9 @@ struct Node {
   std::uint64_t key = 0;
   // Otherwise a sample's weight is its count.
   bool has_real_weights = false;
+
+  // The layout that suits this node.
+  RankView ranks;
 
   // Rows ascend. The arrays below have an entry for each sample.
   std::span<const Sample> samples;
@@ -49,6 +55,8 @@ struct Node {
 
   [[nodiscard]] std::size_t size() const { return samples.size(); }
   [[nodiscard]] bool is_regression() const { return criterion == Criterion::squared_error; }
+  // Writes each sample's rank in the column.
+  void read_column(std::uint32_t column, Buffer<std::uint32_t>& values) const;
   // The decrease in impurity of a split with this score.
   [[nodiscard]] double decrease(double score) const;
 };

@@ -1,41 +1,44 @@
 #include "learners/tree/ranked_table.hpp"
 
-#include <numeric>
-
 namespace bagblend::detail {
 namespace {
 
+// The last bin is for missing values, even at the lowest resolution.
+std::size_t present_bins(std::size_t resolution) {
+  return resolution - resolution / kLowestResolution;
+}
+
 // Bins narrow toward both ends, where a few rows move a split's gain the most. That makes the
-// bounds on all bins about equally tight.
-std::vector<std::uint32_t> quantile_last_ranks(std::span<const std::uint32_t> ranks,
-                                               std::size_t bins) {
-  std::vector<std::uint32_t> last_ranks(bins, ranks.back() + 1);
-  for (std::size_t bin = 0; bin + 1 < bins; ++bin) {
-    const double share = static_cast<double>(bin + 1) / static_cast<double>(bins);
+// bounds on all bins about equally tight. The widest spans 1.5 times its even share of the rows.
+std::vector<std::uint32_t> values_before_bins(const SortedColumn& sorted, std::size_t resolution) {
+  const std::span<const std::uint32_t> ranks = sorted.ranks;
+  const std::size_t bins = present_bins(resolution);
+  std::vector<std::uint32_t> before(resolution, static_cast<std::uint32_t>(sorted.distinct()));
+  before[0] = 0;
+  for (std::size_t bin = 1; bin < bins; ++bin) {
+    const double share = static_cast<double>(bin) / static_cast<double>(bins);
     const double edge = share * share * (3 - 2 * share) * static_cast<double>(ranks.size() - 1);
     // Equal values that straddle the edge go where their middle is, so a common value has a bin
     // to itself.
     const auto at_edge = ranks.begin() + static_cast<std::ptrdiff_t>(edge);
     const auto first = std::lower_bound(ranks.begin(), at_edge, *at_edge);
     const auto last = std::upper_bound(at_edge, ranks.end(), *at_edge);
-    last_ranks[bin] = *at_edge + (last - at_edge <= at_edge - first ? 1 : 0);
+    before[bin] = *at_edge + (last - at_edge <= at_edge - first ? 1 : 0);
   }
-  return last_ranks;
+  return before;
 }
 
 }  // namespace
 
 RankedTable::RankedTable(const Features& features, std::size_t resolution, bool by_row, Job& job)
-    : resolution_(resolution),
-      rank_bits_(std::bit_width(features.rows() + 1)),
-      column_ranks_(checked_product(features.rows(), features.columns()) + kPadding),
+    : bin_bits_(std::countr_zero(resolution)),
+      offset_bits_(std::bit_width(3 * features.rows() / (2 * present_bins(resolution)) + 4)),
+      column_ranks_(checked_product(features.rows(), features.columns()) + kRanksPerLine),
       by_column_(column_major(column_ranks_.data(), features.rows(), features.columns())),
-      by_row_(by_column_),
-      bins_(features.rows() * features.columns()),
-      last_ranks_(features.columns()),
+      values_before_(features.columns()),
       distinct_(features.columns()) {
   sort_columns(features, job, [this](const SortedColumn& sorted) { add(sorted); });
-  std::fill(column_ranks_.end() - kPadding, column_ranks_.end(), 0);
+  std::fill(column_ranks_.end() - kRanksPerLine, column_ranks_.end(), 0);
   for (const std::size_t distinct : distinct_) {
     has_many_values_ |= distinct > kFewValues;
     if (distinct <= kFewValues) most_few_values_ = std::max(most_few_values_, distinct);
@@ -43,50 +46,61 @@ RankedTable::RankedTable(const Features& features, std::size_t resolution, bool 
   if (by_row) transpose(job);
 }
 
-void RankedTable::add(const SortedColumn& sorted) {
-  std::vector<std::uint32_t>& last_ranks = last_ranks_[sorted.column];
-  distinct_[sorted.column] = sorted.distinct();
-  if (sorted.distinct() > kFewValues) {
-    last_ranks = quantile_last_ranks(sorted.ranks, resolution_);
-  } else {
-    last_ranks.resize(sorted.distinct());
-    std::iota(last_ranks.begin(), last_ranks.end(), 1U);
-  }
+// Compares the cache lines read. Rows that fit in the cache stay there for the node's descendants.
+const RankView& RankedTable::view_for(std::size_t rows, std::size_t columns) const {
+  constexpr std::size_t kCachedRanks = std::size_t{1} << 19U;
+  constexpr std::size_t kReuse = 4;
+  if (row_ranks_.empty()) return by_column_;
+  const std::size_t reuse = rows * by_row_.row_stride <= kCachedRanks ? kReuse : 1;
+  const std::size_t by_row = rows * std::min(columns * kRanksPerLine, by_row_.row_stride);
+  const std::size_t by_column = columns * std::min(rows * kRanksPerLine, by_column_.rows);
+  return by_row <= by_column * reuse ? by_row_ : by_column_;
+}
 
+void RankedTable::add(const SortedColumn& sorted) {
   std::uint32_t* ranks = &column_ranks_[sorted.column * sorted.rows.size()];
-  std::uint16_t* bins = &bins_[sorted.column * sorted.rows.size()];
-  std::uint16_t bin = 0;
-  for (std::size_t place = 0; place < sorted.present(); ++place) {
-    const std::uint32_t rank = sorted.ranks[place] + 1;
-    while (rank > last_ranks[bin]) ++bin;
-    ranks[sorted.rows[place]] = rank;
-    bins[sorted.rows[place]] = bin;
+  distinct_[sorted.column] = static_cast<std::uint32_t>(sorted.distinct());
+  // Gives `first_rank` to the next value, and ranks on until `end_value`.
+  std::size_t place = 0;
+  const auto rank_until = [&](std::size_t end_value, std::uint32_t first_rank) {
+    const std::uint32_t shift = place < sorted.present() ? first_rank - sorted.ranks[place] : 0;
+    for (; place < sorted.present() && sorted.ranks[place] < end_value; ++place) {
+      ranks[sorted.rows[place]] = sorted.ranks[place] + shift;
+    }
+  };
+  if (sorted.distinct() <= kFewValues) {
+    rank_until(sorted.distinct(), 1);
+  } else {
+    std::vector<std::uint32_t>& before = values_before_[sorted.column];
+    before = values_before_bins(sorted, std::size_t{1} << bin_bits_);
+    for (std::uint32_t bin = 0; bin + 1 < before.size(); ++bin) {
+      rank_until(before[bin + 1], (bin << offset_bits_) + 1);
+    }
   }
-  for (const std::uint32_t row : sorted.rows.subspan(sorted.present())) {
-    ranks[row] = missing_rank();
-    bins[row] = static_cast<std::uint16_t>(last_ranks.size());
-  }
+  for (const std::uint32_t row : sorted.rows.subspan(place)) ranks[row] = missing_rank();
 }
 
 void RankedTable::transpose(Job& job) {
   constexpr std::size_t kBlock = 1024;
-  constexpr std::size_t kTile = 16;
-  const MatrixView<std::uint32_t> source = by_column_;
-  row_ranks_.resize(column_ranks_.size());
-  std::fill(row_ranks_.end() - kPadding, row_ranks_.end(), 0);
+  const RankView source = by_column_;
+  // No row straddles more cache lines than it must.
+  const std::size_t stride =
+      std::min(std::bit_ceil(source.columns), round_up(source.columns, kRanksPerLine));
+  row_ranks_.resize(checked_product(source.rows, stride) + kRanksPerLine);
   std::uint32_t* target = row_ranks_.data();
-  job.for_each_block(source.rows, kBlock, static_cast<double>(row_ranks_.size()),
-                     [=](std::size_t first, std::size_t count, std::size_t /*worker*/) {
-                       for (std::size_t tile = 0; tile < source.columns; tile += kTile) {
-                         const std::size_t end = std::min(source.columns, tile + kTile);
-                         for (std::size_t row = first; row < first + count; ++row) {
-                           for (std::size_t column = tile; column < end; ++column) {
-                             target[row * source.columns + column] = source(row, column);
-                           }
-                         }
-                       }
-                     });
-  by_row_ = row_major(row_ranks_.data(), source.rows, source.columns);
+  std::fill_n(target + source.rows * stride, kRanksPerLine, 0);
+  const auto copy_block = [=](std::size_t first, std::size_t count, std::size_t /*worker*/) {
+    for (std::size_t tile = 0; tile < stride; tile += kRanksPerLine) {
+      const std::size_t end = std::min(stride, tile + kRanksPerLine);
+      for (std::size_t row = first; row < first + count; ++row) {
+        for (std::size_t column = tile; column < end; ++column) {
+          target[row * stride + column] = column < source.columns ? source(row, column) : 0;
+        }
+      }
+    }
+  };
+  job.for_each_block(source.rows, kBlock, static_cast<double>(row_ranks_.size()), copy_block);
+  by_row_ = {target, source.rows, source.columns, stride, 1};
 }
 
 }  // namespace bagblend::detail

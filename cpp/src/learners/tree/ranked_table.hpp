@@ -1,10 +1,12 @@
 // The training features as trees search them.
 //
-// A value's *rank* is its place among its column's distinct values, from 1; missing ranks above
-// all. Its *bin* groups neighbouring ranks. A column of few values has a bin for each. Any other
-// has a power of two of them, so that a node can merge them by dropping bits.
+// A value's *rank* orders it among its column's values. Ranks start at 1, and missing ranks above
+// all. A *bin* groups neighbouring ranks. In a column of few values the ranks are consecutive, and
+// each is a bin. In any other they have gaps, so that their high bits are their bin, and a node
+// merges bins by dropping more bits.
 //
-// Takes ten bytes a value.
+// The ranks are held twice, by column and by row, because trees wait on memory more than on
+// arithmetic. That takes eight bytes a value, and up to twelve with the padding of rows.
 #pragma once
 
 #include <algorithm>
@@ -20,49 +22,52 @@
 
 namespace bagblend::detail {
 
-// One column's bins as a node sees them. Missing values are in bin `count`.
-struct Bins {
-  const std::uint16_t* finest;
-  std::span<const std::uint32_t> last_ranks;
-  unsigned shift;
-  std::size_t count;
+using RankView = MatrixView<std::uint32_t>;
 
-  [[nodiscard]] std::size_t of(std::uint32_t row) const { return finest[row] >> shift; }
-  [[nodiscard]] std::uint32_t last_rank(std::size_t bin) const {
-    return last_ranks[((bin + 1) << shift) - 1];
+inline constexpr std::size_t kRanksPerLine = 16;
+// A resolution is a number of bins: a power of two, and at least this.
+inline constexpr std::size_t kLowestResolution = 32;
+
+// One column's bins at some resolution. Missing values are in bin `count`.
+struct Bins {
+  std::uint32_t shift;
+  std::uint32_t count;
+  // How many distinct values come before each of the finest bins; empty in a column of few values.
+  std::span<const std::uint32_t> values_before;
+  std::uint32_t merged_bits;
+
+  [[nodiscard]] std::uint32_t of(std::uint32_t rank) const {
+    return std::min(rank >> shift, count);
   }
-  [[nodiscard]] std::uint32_t first_rank(std::size_t bin) const {
-    return bin == 0 ? 1 : last_rank(bin - 1) + 1;
+  [[nodiscard]] std::uint32_t first_rank(std::uint32_t bin) const { return bin << shift; }
+  [[nodiscard]] bool has_several_values(std::uint32_t bin) const {
+    return !values_before.empty() &&
+           values_before[(bin + 1) << merged_bits] - values_before[bin << merged_bits] > 1;
   }
 };
 
 class RankedTable {
  public:
-  // A whole vector may be read from any rank on.
-  static constexpr std::size_t kPadding = 16;
-
-  // `resolution` is the most bins that a node will ask for. `by_row` adds a copy of the ranks in
-  // C order, which pays in trees deep enough to have small nodes.
+  // `resolution` is the highest that a node will ask for. The copy by row is made only if
+  // `by_row`: it pays in trees deep enough to have small nodes.
   RankedTable(const Features& features, std::size_t resolution, bool by_row, Job& job);
 
   // Every rank fits in this many bits, and missing has them all set.
-  [[nodiscard]] unsigned rank_bits() const { return rank_bits_; }
-  [[nodiscard]] std::uint32_t missing_rank() const { return ~0U >> (32 - rank_bits_); }
-  // The layouts that suit reading one column of many rows, and many columns of few rows.
-  [[nodiscard]] const MatrixView<std::uint32_t>& by_column() const { return by_column_; }
-  [[nodiscard]] const MatrixView<std::uint32_t>& by_row() const { return by_row_; }
+  [[nodiscard]] unsigned rank_bits() const { return bin_bits_ + offset_bits_; }
+  [[nodiscard]] std::uint32_t missing_rank() const { return ~0U >> (32 - rank_bits()); }
+  // The layout that is quicker for reading so many rows and columns. kRanksPerLine entries may be
+  // read from any place in it.
+  [[nodiscard]] const RankView& view_for(std::size_t rows, std::size_t columns) const;
 
-  // A resolution is a power of two.
   [[nodiscard]] Bins bins(std::size_t column, std::size_t resolution) const {
-    const std::vector<std::uint32_t>& last_ranks = last_ranks_[column];
-    const bool merges = distinct_[column] > kFewValues && resolution < resolution_;
-    const unsigned shift =
-        merges ? std::countr_zero(resolution_) - std::countr_zero(resolution) : 0;
-    return {&bins_[column * by_column_.rows], last_ranks, shift, last_ranks.size() >> shift};
+    if (distinct_[column] <= kFewValues) return {0, distinct_[column] + 1, {}, 0};
+    const unsigned kept_bits = std::min<unsigned>(std::countr_zero(resolution), bin_bits_);
+    return {rank_bits() - kept_bits, (1U << kept_bits) - 1, values_before_[column],
+            bin_bits_ - kept_bits};
   }
   // The most bins that any column has at this resolution.
   [[nodiscard]] std::size_t most_bins(std::size_t resolution) const {
-    return std::max(most_few_values_, has_many_values_ ? std::min(resolution, resolution_) : 0);
+    return std::max(most_few_values_, has_many_values_ ? resolution : 0);
   }
 
  private:
@@ -71,16 +76,14 @@ class RankedTable {
   void add(const SortedColumn& sorted);
   void transpose(Job& job);
 
-  std::size_t resolution_;
-  unsigned rank_bits_;
+  unsigned bin_bits_;
+  unsigned offset_bits_;
   Buffer<std::uint32_t> column_ranks_;
   Buffer<std::uint32_t> row_ranks_;
-  MatrixView<std::uint32_t> by_column_;
-  MatrixView<std::uint32_t> by_row_;
-  Buffer<std::uint16_t> bins_;
-  // For each column and bin, the highest rank in it or before it.
-  std::vector<std::vector<std::uint32_t>> last_ranks_;
-  std::vector<std::size_t> distinct_;
+  RankView by_column_;
+  RankView by_row_;
+  std::vector<std::vector<std::uint32_t>> values_before_;
+  std::vector<std::uint32_t> distinct_;
   std::size_t most_few_values_ = 0;
   bool has_many_values_ = false;
 };

@@ -7,12 +7,15 @@
 namespace bagblend::detail {
 namespace {
 
+constexpr std::size_t kFewestForHistograms = 64;
+
 // A histogram pays once the samples well outnumber its cells.
 bool suits_histograms(const RankedTable& table, const Node& node) {
-  if (node.size() <= 64 || (node.has_real_weights && node.min_leaf > 1)) return false;
+  if (node.size() <= kFewestForHistograms || (node.has_real_weights && node.min_leaf > 1))
+    return false;
   const std::size_t slots = node.totals.size();
   const std::size_t cells = slots * (table.most_bins(resolution_for(node.size(), slots)) + 8);
-  return node.size() > 64 + 2 * cells;
+  return node.size() > kFewestForHistograms + 2 * cells;
 }
 
 }  // namespace
@@ -35,7 +38,7 @@ void SplitSearch::sort_and_sweep(const RankedTable& table, const Node& node, std
   items_.resize(node.size());
   spare_.resize(node.size());
   for (std::uint32_t index = 0; index < node.size(); ++index) {
-    items_[index] = keyed(table.by_column()(node.samples[index].row, column), index);
+    items_[index] = keyed(node.ranks(node.samples[index].row, column), index);
   }
   lanes_.sweep.column(node, radix_sort(items_, spare_.data(), job), column, table.missing_rank(),
                       best);

@@ -13,14 +13,6 @@
 namespace bagblend::detail {
 namespace {
 
-template <class T>
-std::vector<T> select(std::span<const T> values, std::span<const std::uint32_t> rows) {
-  std::vector<T> selected(values.empty() ? 0 : rows.size());
-  for (std::size_t index = 0; index < selected.size(); ++index)
-    selected[index] = values[rows[index]];
-  return selected;
-}
-
 class TreeTrainer final : public Trainer {
  public:
   TreeTrainer(Tree tree, const Training& training)
@@ -51,7 +43,10 @@ class TreeTrainer final : public Trainer {
     const std::span<const std::uint32_t> rows = space.tally.rows;
     space.samples.resize(rows.size());
     for (std::uint32_t index = 0; index < rows.size(); ++index) {
-      space.samples[index] = {shared_table_ ? rows[index] : index, space.tally.counts[index]};
+      const std::uint32_t row = rows[index];
+      space.samples[index] = {
+          shared_table_ ? row : index, space.tally.counts[index],
+          training_.labels.empty() ? training_.targets[row] : training_.labels[row]};
     }
     members[0] = shared_table_ ? grow(first, training_, *shared_table_, space)
                                : grow_from_copy(first, rows, space);
@@ -81,13 +76,13 @@ class TreeTrainer final : public Trainer {
           values.row(index)[column] = view(rows[index], column);
         }
       }
-      const auto labels = select(training_.labels, rows);
-      const auto targets = select(training_.targets, rows);
-      const auto weights = select(training_.weights, rows);
+      std::vector<double> weights;
+      if (!training_.weights.empty()) {
+        for (const std::uint32_t row : rows) weights.push_back(training_.weights[row]);
+      }
+      // Samples carry their own labels and targets.
       Training copy = training_;
       copy.features = values.view();
-      copy.labels = labels;
-      copy.targets = targets;
       copy.weights = weights;
       return grow(member, copy, rank(copy.features), space);
     });
