@@ -12,6 +12,9 @@
 BAGBLEND_SIMD_BEGIN
 namespace {
 
+// In rows × classes.
+constexpr std::size_t kWorkPerCheckpoint = 4096;
+
 constexpr LaneSet only(std::size_t lane) { return LaneSet{1} << lane; }
 
 // The gap nearest the middle of (first, last), or `first` if there is none.
@@ -149,6 +152,7 @@ class Search final : public LaneSearch {
     if (lanes == 0) return;
     const std::uint32_t middle = middle_gap(*column_, first, last);
     if (middle == first) return;
+    if ((last - first) * classes_ > kWorkPerCheckpoint) problem_.job.checkpoint();
     if (depth == midpoints_.size()) midpoints_.emplace_back(classes_);
     Sums* point = midpoints_[depth].data();
     std::copy_n(from, classes_, point);

@@ -1,5 +1,6 @@
 #include "bagblend/stump.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "learners/splits/criteria.hpp"
@@ -11,18 +12,24 @@ namespace {
 
 // Past these, the tree trainer is faster, as measured: lanes pay for every row and every class,
 // whether a bag holds it or not.
-constexpr std::size_t kMostRowsPerDraw = 32;
+constexpr std::size_t kMostRowsPerDraw = 64;
 constexpr std::size_t kFewestDrawsPerClass = 24;
+constexpr std::size_t kMostEntropyClasses = 128;
 // Bounds the lanes' workspace, and the rounding of their screens.
 constexpr std::size_t kMostClasses = 4096;
 
+bool classes_suit_lanes(Criterion criterion, std::size_t classes, std::size_t draws) {
+  if (classes > (criterion == Criterion::entropy ? kMostEntropyClasses : kMostClasses))
+    return false;
+  return classes <= 2 || criterion == Criterion::error || draws >= kFewestDrawsPerClass * classes;
+}
+
 bool suits_lanes(Criterion criterion, const Training& training) {
   const std::size_t draws = training.sampler.typical_size();
-  const std::size_t classes = training.shape.classes;
-  const bool classes_are_cheap =
-      classes <= 2 || criterion == Criterion::error || draws >= kFewestDrawsPerClass * classes;
-  return training.weights.empty() && training.features.rows() <= kMostRowsPerDraw * draws &&
-         classes <= kMostClasses && classes_are_cheap;
+  // Lanes sort all the rows, which does not pay if the bags together touch few of them.
+  const std::size_t most_rows = std::min(kMostRowsPerDraw, 2 * training.members) * draws;
+  return training.weights.empty() && training.features.rows() <= most_rows &&
+         classes_suit_lanes(criterion, training.shape.classes, draws);
 }
 
 }  // namespace
