@@ -18,6 +18,7 @@ from bagblend._inputs import (
     encode_groups,
     encode_labels,
 )
+from bagblend._inputs.containers import column_names, is_frame
 from bagblend._inputs.training import TrainingData
 
 
@@ -64,11 +65,19 @@ class Estimator(BaseEstimator):
                 self.n_features_in_ = X.shape[1]
             if X.shape[1] == state.get("n_features_in_") and "feature_names_in_" not in state:
                 return X
+        elif not reset and self._has_the_fitted_columns(X):
+            return X
         table = as_table(X)
         _check_shape(table, documents)
         if reset:
             self._forget("n_features_in_")
         return validate_data(self, table, reset=reset, skip_check_array=True)
+
+    def _has_the_fitted_columns(self, X: Any) -> bool:
+        names = self.__dict__.get("feature_names_in_")
+        if names is None or not is_frame(X) or len(X) == 0:
+            return False
+        return bool(column_names(X) == names.tolist())
 
     def _check_training_data(
         self,

@@ -119,3 +119,9 @@ def test_times_compare_across_units_zones_and_libraries():
 def test_floats_are_not_copied(dtype, container):
     table = container(WIDE.astype(dtype))
     assert np.shares_memory(bb._inputs.features.dense_features(table), np.asarray(table))
+
+
+def test_a_column_that_was_empty_in_training_may_hold_text_later():
+    table = pd.DataFrame({"size": X[:, 0], "note": pd.array([None] * 12, dtype="string")})
+    assert_array_equal(bb.TreeClassifier().fit(table, y).predict(table.assign(note="new")), y)
+    assert bb.TreeClassifier().fit([[0, None], [1, None]], [0, 1]).predict([[1, 5]]) == 1

@@ -211,7 +211,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
 
     def _make_template(self, estimator: Any, data: TrainingData) -> Any:
         """Return the unfitted estimator of which the members are copies."""
-        return estimator if self.estimator is None else clone(estimator)
+        return estimator._unfitted_copy() if is_native(estimator) else clone(estimator)
 
     @abstractmethod
     def _member_outputs(self, X: Any) -> Outputs:

@@ -2,8 +2,6 @@
 
 from os import PathLike
 
-from sklearn.base import clone
-
 from bagblend import _core
 from bagblend._bagging.classifier import BaggingClassifier
 from bagblend._bagging.native_members import NativeMembers
@@ -43,7 +41,7 @@ def load(path: str | PathLike[str]) -> BaggingClassifier | BaggingRegressor:
         **sampling_parameters(bag.plan.sampling),
     )
     classes = apply_notes(estimator, bag)
-    estimator.estimator_ = clone(learner)
+    estimator.estimator_ = learner._unfitted_copy()
     estimator._set_columns(bag.n_columns, bag.schema.column_names)
     # The notes now live in the estimator's attributes; a pickle should not hold them twice.
     estimator._set_model(NativeMembers(bag.with_notes({}, {})), classes)

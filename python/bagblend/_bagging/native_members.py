@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
 
 from bagblend import _core
 from bagblend._bagging.member_set import LazySequence, Order, as_decision
@@ -66,7 +65,8 @@ class NativeMembers(NativeModel):
 
     def estimators(self, template: Any, classes: NDArray[Any] | None) -> Sequence[Any]:
         return LazySequence(
-            len(self), lambda index: clone(template)._adopt(self.bag.extract(index), classes)
+            len(self),
+            lambda index: template._unfitted_copy()._adopt(self.bag.extract(index), classes),
         )
 
     def predict_classes(self, table: Any, n_jobs: int | None) -> NDArray[Any]:

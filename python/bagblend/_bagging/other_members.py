@@ -19,7 +19,7 @@ from sklearn.utils import gen_even_slices
 from sklearn.utils.parallel import Parallel, delayed
 
 from bagblend import _core, _members
-from bagblend._bagging.member_set import Order, as_decision
+from bagblend._bagging.member_set import LazySequence, Order, as_decision
 from bagblend._bagging.other_training import Samples, train_estimators
 from bagblend._bagging.sampling import make_plan
 from bagblend._inputs import count_rows, take_rows
@@ -87,7 +87,7 @@ class OtherMembers:
         return self.checksum == zlib.crc32(order.data.y.data)
 
     def estimators(self, template: Any, classes: NDArray[Any] | None) -> Sequence[Any]:
-        return self.fitted
+        return LazySequence(len(self), self.fitted.__getitem__)
 
     def predict_classes(self, table: Any, n_jobs: int | None, **params: Any) -> NDArray[Any]:
         return np.asarray(self.predict_probabilities(table, n_jobs, **params).argmax(axis=1))

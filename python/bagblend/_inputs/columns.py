@@ -105,6 +105,9 @@ def _read_array(values: NDArray[Any]) -> Column:
 def _read_objects(distinct: list[Any], codes: NDArray[Any]) -> Column:
     """Recognise numbers and times among Python objects; anything else is a category."""
     dtype: Any
+    if not distinct:
+        # Nothing says what the column holds, so text must stay acceptable later.
+        return Categorical([], codes)
     if all(isinstance(value, Real | Decimal | np.bool_) for value in distinct):
         whole = all(type(value) is int and abs(value) < 2**63 for value in distinct)
         dtype = np.int64 if whole else np.float64

@@ -15,6 +15,13 @@ def is_frame(X: Any) -> bool:
     return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
 
 
+def column_names(frame: Any) -> list[Any]:
+    """Return the names of a frame's columns."""
+    if nw.dependencies.is_pandas_dataframe(frame):
+        return list(frame.columns.tolist())
+    return nw.from_native(frame, eager_only=True).columns
+
+
 def as_table(X: Any) -> Any:
     """Return ``X`` in a form whose rows can be taken, converting as little as possible.
 
@@ -55,7 +62,11 @@ def count_rows(table: Any) -> int:
 
 def take_rows(table: Any, rows: NDArray[np.integer[Any]] | slice) -> Any:
     """Return the rows at these positions, which may repeat."""
-    return table[rows] if isinstance(table, np.ndarray) else _safe_indexing(table, rows)
+    if not isinstance(table, np.ndarray):
+        return _safe_indexing(table, rows)
+    # take() is the faster on whole rows, but would first copy a table in any other order.
+    whole_rows = table.flags.c_contiguous and isinstance(rows, np.ndarray) and rows.dtype != bool
+    return np.take(table, np.asarray(rows), axis=0) if whole_rows else table[rows]
 
 
 def take_columns(table: Any, columns: NDArray[np.integer[Any]]) -> Any:

@@ -18,13 +18,13 @@ from bagblend._inputs.columns import (
     read_columns,
     uniform_array,
 )
-from bagblend._inputs.containers import is_frame
+from bagblend._inputs.containers import column_names, is_frame
 
 #: Sparse training data is refused if it would take more than this when dense.
 MAX_DENSE_BYTES = 2**31
 
 #: By column, each category's code.
-Codebook: TypeAlias = Mapping[int, Mapping[Value, int]]
+Codebook: TypeAlias = Mapping[int, dict[Value, int]]
 
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
@@ -58,7 +58,7 @@ def training_features(
             _require_distinct(column.values, table, index)
         elif is_frame(table):
             categories[index] = _categories_of(column, weights)
-        else:
+        elif column.values:
             raise ValueError(
                 f"{column_title(table, index)} holds text, such as {column.values[0]!r}. "
                 "Pass X as a pandas or Polars frame, whose text columns stumps and trees can use."
@@ -78,7 +78,7 @@ def dense_features(table: Any, codebook: Codebook | None = None) -> NDArray[Any]
 
 def column_title(table: Any, index: int) -> str:
     """Name a column in a message."""
-    return f"column {list(table.columns)[index]!r}" if is_frame(table) else f"column {index}"
+    return f"column {column_names(table)[index]!r}" if is_frame(table) else f"column {index}"
 
 
 def _array_features(array: NDArray[Any]) -> NDArray[Any]:
@@ -124,7 +124,7 @@ def _categories_of(column: Categorical, weights: NDArray[np.float64] | None) -> 
     return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
-def _encode(column: Column, known: Mapping[Value, int], table: Any, index: int) -> NDArray[Any]:
+def _encode(column: Column, known: dict[Value, int], table: Any, index: int) -> NDArray[Any]:
     if isinstance(column, Numbers):
         distinct, codes = np.unique(column.values, return_inverse=True)
         absent = np.isnan(distinct)[codes] | (False if column.missing is None else column.missing)
@@ -135,7 +135,7 @@ def _encode(column: Column, known: Mapping[Value, int], table: Any, index: int) 
     encoded: NDArray[Any] = np.array([*found, np.nan], dtype=dtype)[column.codes]
     # Text for numbers or numbers for text is a mistake, not a run of new categories.
     if known and values and (column.codes >= 0).any():
-        was_text = {isinstance(next(ends), str) for ends in (iter(known), reversed(list(known)))}
+        was_text = {isinstance(next(ends), str) for ends in (iter(known), reversed(known))}
         if not any(isinstance(value, str) in was_text for value in values):
             raise ValueError(
                 f"{column_title(table, index)} holds values such as {values[0]!r}, but held "

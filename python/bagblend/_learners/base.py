@@ -1,6 +1,8 @@
 """What all native learners share. A learner alone is a bag of one."""
 
 from abc import ABCMeta, abstractmethod
+from functools import cache
+from inspect import signature
 from typing import Any, Self
 
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +12,11 @@ from bagblend import _core
 from bagblend._estimator import Estimator
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._native import NativeModel, make_dataset
+
+
+@cache
+def _parameter_names(learner: Any) -> tuple[str, ...]:
+    return tuple(signature(learner).parameters)
 
 
 class NativeLearner(Estimator, metaclass=ABCMeta):
@@ -58,7 +65,8 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         """
         if isinstance(self, ClassifierMixin):
             codes = self._run(self._bag.predict_classes, X)
-            return self.classes_.take(codes)
+            labels: NDArray[Any] = self.classes_.take(codes)
+            return labels
         return self._run(self._bag.predict_values, X)
 
     @property
@@ -69,6 +77,10 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
     def _run(self, method: Any, X: Any) -> NDArray[Any]:
         model: NativeModel = self._model
         return model.run(method, self._check_table(X))
+
+    def _unfitted_copy(self) -> Self:
+        """Do as ``clone`` does, many times faster; the parameters are plain values."""
+        return type(self)(**{name: getattr(self, name) for name in _parameter_names(type(self))})
 
     def _adopt(self, bag: _core.Bag, classes: NDArray[Any] | None) -> Self:
         """Become the one member of ``bag``."""
