@@ -32,8 +32,9 @@ def test_the_vote_is_the_count_of_the_members_votes(classes, members, columns):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_rows_on_or_beside_a_plane_get_the_exact_vote(classes):
-    X, y = problem(200, 6, classes)
+@pytest.mark.parametrize("columns", [6, 300])
+def test_rows_on_or_beside_a_plane_get_the_exact_vote(classes, columns):
+    X, y = problem(200, columns, classes)
     bag = fit(X, y, members=70, max_updates=30)
     rows = []
     for member in range(70):
@@ -68,6 +69,14 @@ def test_members_with_few_rows_or_columns_vote_together(classes, fit_intercept, 
         assert_allclose(X @ coefficients.T + intercepts, expected, atol=1e-10)
         alone = margins(bag.extract(member), X[:, bag.plan.columns(member)])
         assert_array_equal(alone[0], expected)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_doubtful_votes_that_decide_the_winner_are_settled(classes):
+    # Beside the last column, 16 bits cannot see the others; the members give it no weight.
+    X, y = problem(200, 4, classes)
+    bag = fit(np.column_stack([X, np.zeros(200)]), y, members=200, standardize=False)
+    assert_answers_as_its_members(bag, np.column_stack([X, np.geomspace(1e3, 1e7, 200)]))
 
 
 def test_members_fitted_on_different_data_vote_together():

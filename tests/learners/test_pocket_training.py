@@ -99,6 +99,12 @@ def test_real_weights_count_in_draws_and_mistakes(classes, spread):
         assert_array_equal(margins(fit_whole(X, y, weights=weights * unit), X), margins(bag, X))
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_threads_that_share_one_pocket_find_the_same(classes):
+    X, y = problem(12_000, 40, classes, noise=4)
+    assert_best_of_own_path(fit_whole(X, y, max_updates=600, threads=3), X, y)
+
+
 def test_a_mistake_is_drawn_in_proportion_to_its_weight():
     # Class 1 starts wrong, and its first correction is kept. It is so light that the draws by
     # trial often give way to a list of the mistakes.

@@ -39,12 +39,11 @@ def _origin(Z, n_classes):
 
 
 def _corrected(planes, z, label, predicted):
-    planes = planes.copy()
     if len(planes) == 1:
-        planes[0] += z if label else -z
-    else:
-        planes[label] += z
-        planes[predicted] -= z
+        return planes + z if label else planes - z
+    planes = planes.copy()
+    planes[label] += z
+    planes[predicted] -= z
     return planes
 
 
@@ -65,36 +64,54 @@ def fit_textbook(Z, y, n_classes, max_updates, rng):
     return best
 
 
+def _endless_draws(n_rows, rng):
+    while True:
+        yield from rng.integers(n_rows, size=4096).tolist()
+
+
 def _walk(Z, y, n_classes, rng):
-    planes = _origin(Z, n_classes)
+    """Try single rows while mistakes are common, then a few hundred at once, then all."""
+    planes, labels, draws = _origin(Z, n_classes), y.tolist(), _endless_draws(len(y), rng)
     while True:
         yield planes
-        rows = rng.integers(len(y), size=32)
-        predicted = classify(planes, Z[rows])
-        if (predicted == y[rows]).all():
-            rows = rng.permutation(len(y))
-            predicted = classify(planes, Z)[rows]
-        first = (predicted != y[rows]).argmax()
-        if predicted[first] == y[rows[first]]:
-            return
-        planes = _corrected(planes, Z[rows[first]], y[rows[first]], predicted[first])
+        for row in islice(draws, 8):
+            scores = planes.dot(Z[row])
+            predicted = scores.item() > 0 if n_classes == 2 else scores.argmax()
+            if predicted != labels[row]:
+                break
+        else:
+            rows = rng.integers(len(y), size=256)
+            mistakes = rows[classify(planes, Z.take(rows, axis=0)) != y[rows]]
+            if not len(mistakes):
+                mistakes = rng.permutation(np.flatnonzero(classify(planes, Z) != y))
+            if not len(mistakes):
+                return
+            row = mistakes[0]
+            predicted = classify(planes, Z[row, None])[0]
+        planes = _corrected(planes, Z[row], labels[row], predicted)
 
 
 def fit_batched(Z, y, counts, n_classes, max_updates, rng):
     """Walk first, then score all candidates against the distinct rows by matrix products."""
-    drawn = np.repeat(np.arange(len(y)), counts)
-    path = np.array(list(islice(_walk(Z[drawn], y[drawn], n_classes, rng), max_updates + 1)))
+    walk = _walk(Z.repeat(counts, axis=0), y.repeat(counts), n_classes, rng)
+    path = np.array(list(islice(walk, max_updates + 1)))
+    if len(path) <= max_updates:
+        return path[-1]
     mistakes = np.zeros(len(path))
     masses = counts.astype(Z.dtype)
     for rows in _blocks(len(y), path[:, :, 0].size):
-        labels = y[rows, None].astype(bool if n_classes == 2 else y.dtype)
-        mistakes += masses[rows] @ (member_votes(path, Z[rows]) != labels).astype(Z.dtype)
+        if n_classes == 2:
+            # A vote for class 1 adds a mistake on a row of class 0, and takes one off otherwise.
+            votes = member_votes(path, Z[rows]).astype(Z.dtype)
+            mistakes += np.where(y[rows], -masses[rows], masses[rows]) @ votes
+        else:
+            mistakes += masses[rows] @ (member_votes(path, Z[rows]) != y[rows, None])
     return path[mistakes.argmin()]
 
 
 def _blocks(n_rows, scores_a_row):
     """Slices whose scores stay in cache."""
-    step = max(64, 2**19 // scores_a_row)
+    step = max(256, 2**19 // scores_a_row)
     return [slice(first, first + step) for first in range(0, n_rows, step)]
 
 

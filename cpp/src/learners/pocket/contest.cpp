@@ -15,11 +15,10 @@ namespace {
 // A whole number of tiles on every instruction set.
 constexpr std::size_t kRowGrain = 64;
 
-bool have_equal_planes(const Leg& leg, std::size_t width, std::size_t first, std::size_t second) {
-  std::vector<std::uint32_t> firsts;
-  std::vector<std::uint32_t> seconds;
-  leg.find(first, firsts);
-  leg.find(second, seconds);
+using Versions = std::vector<std::uint32_t>;
+
+bool have_equal_planes(const Leg& leg, std::size_t width, const Versions& firsts,
+                       const Versions& seconds) {
   return std::ranges::equal(firsts, seconds, [&](std::uint32_t one, std::uint32_t other) {
     return std::equal(leg.exact(one), leg.exact(one) + width, leg.exact(other));
   });
@@ -130,10 +129,23 @@ void Contest::order_rows(const Sample& sample) {
     order_[places[ranks[index]]++] = entries[index];
 }
 
+// The mark stays put meanwhile, so idle threads can each take a share of the candidates.
 void Contest::eliminate(const Sample& sample, const Leg& leg) {
+  Job& job = sample.training->job;
+  const std::size_t share = std::max<std::size_t>(
+      64, divide_up(runners_.size(), job.has_spare_threads() ? job.threads() : 1));
+  const double nanoseconds =
+      0.002 * static_cast<double>(runners_.size() * sample.size() * sample.axes->stride());
+  job.for_each_block(runners_.size(), share, nanoseconds,
+                     [&](std::size_t first, std::size_t count, std::size_t /*worker*/) {
+                       run_laps(sample, leg, {&runners_[first], &runners_[first] + count});
+                     });
+}
+
+void Contest::run_laps(const Sample& sample, const Leg& leg, std::vector<std::uint32_t> runners) {
   const std::size_t lap = round_up(divide_up(sample.size(), 48), 2 * kRowGrain);
   std::uint64_t covered = 0;
-  for (std::size_t first = 0; first < order_.size() && !runners_.empty();) {
+  for (std::size_t first = 0; first < order_.size() && !runners.empty();) {
     // Nobody can drop out before the rows seen outweigh the mark.
     std::size_t end = first;
     do {
@@ -141,30 +153,29 @@ void Contest::eliminate(const Sample& sample, const Leg& leg) {
       for (; end < next; ++end) covered += order_[end].coarse_mass;
     } while (end < order_.size() && (covered << sample.coarse_shift) < fewest_);
     BAGBLEND_KERNEL(add_masses_below)(-leg.band(*sample.points), sample,
-                                      std::span(order_).subspan(first, end - first), leg, runners_,
+                                      std::span(order_).subspan(first, end - first), leg, runners,
                                       seen_.data());
-    std::erase_if(runners_, [&](std::uint32_t runner) {
-      return !would_win(runner, seen_[runner] << sample.coarse_shift);
-    });
+    std::erase_if(runners, [&](std::uint32_t runner) { return is_out(sample, runner); });
     first = end;
   }
 }
 
 void Contest::settle(const Sample& sample, const Leg& leg) {
+  std::erase_if(runners_, [&](std::uint32_t runner) { return is_out(sample, runner); });
   std::ranges::stable_sort(runners_, {}, [&](std::uint32_t runner) { return seen_[runner]; });
   // On few-valued data the path keeps returning to the same planes, with rows exactly on them.
-  std::vector<std::uint32_t> weighed;
+  // Equal planes have seen equal mistakes, so the earliest of them comes first.
+  std::vector<Versions> weighed;
+  Versions versions;
   for (const std::uint32_t runner : runners_) {
-    const auto is_same = [&](std::uint32_t earlier) {
-      return seen_[earlier] == seen_[runner] &&
-             have_equal_planes(leg, sample.axes->width(), earlier, runner);
+    if (is_out(sample, runner)) continue;
+    leg.find(runner, versions);
+    const auto is_same = [&](const Versions& earlier) {
+      return have_equal_planes(leg, sample.axes->width(), earlier, versions);
     };
-    if (!would_win(runner, seen_[runner] << sample.coarse_shift) ||
-        std::ranges::any_of(weighed, is_same)) {
-      continue;
-    }
+    if (std::ranges::any_of(weighed, is_same)) continue;
     weigh(sample, leg, runner);
-    weighed.push_back(runner);
+    weighed.push_back(versions);
   }
 }
 

@@ -31,11 +31,15 @@ class Contest {
   [[nodiscard]] bool would_win(std::size_t candidate, std::uint64_t mistakes) const {
     return mistakes < fewest_ || (mistakes == fewest_ && candidate < holder_);
   }
+  [[nodiscard]] bool is_out(const Sample& sample, std::uint32_t candidate) const {
+    return !would_win(candidate, seen_[candidate] << sample.coarse_shift);
+  }
   void enter_all(const Leg& leg);
   std::uint32_t pick_favourite(const Sample& sample, const Leg& leg);
   void weigh(const Sample& sample, const Leg& leg, std::uint32_t candidate);
   void order_rows(const Sample& sample);
   void eliminate(const Sample& sample, const Leg& leg);
+  void run_laps(const Sample& sample, const Leg& leg, std::vector<std::uint32_t> runners);
   void settle(const Sample& sample, const Leg& leg);
 
   Buffer<double> pocket_;
