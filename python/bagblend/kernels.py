@@ -109,7 +109,7 @@ def plurality_vote(
     if integers is not None:
         return _core.plurality_vote(integers, shares, threads).astype(array.dtype, copy=False)
     classes = _sorted_classes(array)
-    return classes[_core.plurality_vote(np.searchsorted(classes, array), shares, threads)]
+    return classes.take(_core.plurality_vote(np.searchsorted(classes, array), shares, threads))
 
 
 def weighted_mean(

@@ -41,6 +41,7 @@ Weighting::Weighting(const MemberWeights& weights, WeightRule rule, const char* 
     require(matrix->rows == rows && matrix->columns == members, "weights has shape (", matrix->rows,
             ", ", matrix->columns, "), but ", name, " has ", rows, " rows and ", members,
             " members. Pass one weight a member, or one for each row and member.");
+    require(matrix->data != nullptr, "the view of the weights has no data. Point it at them.");
     given_ = *matrix;
   } else if (const auto* list = std::get_if<std::span<const double>>(&weights)) {
     require(list->size() == members, "weights has ", list->size(), " entries, but ", name, " has ",

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bagblend/reductions.hpp"
+#include "runtime/errors.hpp"
 #include "runtime/job.hpp"
 
 namespace bagblend::detail {
@@ -58,6 +59,7 @@ class Weighting {
   void for_each_block(const MatrixView<T>& input, double nanoseconds, std::size_t row_bytes,
                       const Execution& execution,
                       FunctionRef<void(std::size_t, const BlockWeights&)> body) const {
+    require(input.data != nullptr, "the view of the predictions has no data. Point it at them.");
     constexpr std::size_t kCacheBytes = std::size_t{1} << 18U;
     // In Fortran order a block reads a run from every column, and short runs defeat prefetching.
     const std::size_t rows = input.row_stride < input.column_stride
