@@ -81,15 +81,12 @@ def test_forest_prediction_of_few_rows(race, rows, target):
     race(*runners(forests("A"), "predict", X[:rows], y[:rows]), target=target)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
-    ("name", "max_depth", "method"),
-    [
-        ("A", 4, "predict_proba"),
-        ("A", 8, "predict_proba"),
-        ("regression", None, "predict"),
-        ("26 classes", None, "predict_proba"),
-        ("wide", None, "predict_proba"),
-    ],
+    ("name", "max_depth"),
+    [("A", 4), ("A", 8), ("regression", None), ("26 classes", None), ("wide", None)],
 )
-def test_other_forests(race, name, max_depth, method):
-    race(*runners(forests(name, max_depth), method, *data(name)[2:]), target=2)
+def test_other_forests(race, name, max_depth, dtype):
+    _, _, X, y = data(name)
+    method = "predict" if name == "regression" else "predict_proba"
+    race(*runners(forests(name, max_depth), method, X.astype(dtype), y), target=2)

@@ -27,7 +27,7 @@ bool links_fit(std::size_t slots, std::size_t nodes) {
 template <class Key>
 Key threshold_key(double threshold) {
   const auto rounded = static_cast<RealOf<Key>>(threshold);
-  return key_of<Key>(rounded) - Key{rounded > threshold};
+  return sortable_key<Key>(rounded) - Key{rounded > threshold};
 }
 
 // A table spares a branch that would be mispredicted, but adds a zero for each absent class.

@@ -36,13 +36,14 @@ inline constexpr Key kSignBit = Key{1} << (8 * sizeof(Key) - 1);
 
 // Adding zero merges -0.0 with 0.0.
 template <class Key>
-constexpr Key key_of(RealOf<Key> value) {
+constexpr Key sortable_key(RealOf<Key> value) {
   const auto bits = std::bit_cast<Key>(value + 0);
   return bits ^ ((0 - (bits >> (8 * sizeof(Key) - 1))) | kSignBit<Key>);
 }
 
 template <class Key>
-inline constexpr Key kMissingKey = key_of<Key>(std::numeric_limits<RealOf<Key>>::infinity()) + 1;
+inline constexpr Key kMissingKey =
+    sortable_key<Key>(std::numeric_limits<RealOf<Key>>::infinity()) + 1;
 
 template <class Key>
 inline constexpr std::size_t kTileRows = 64 / sizeof(Key);
