@@ -8,8 +8,8 @@
 #include <type_traits>
 
 #include "bagblend/matrix.hpp"
-#include "combine/widen.simd.hpp"
 #include "runtime/simd.hpp"
+#include "runtime/widen.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 

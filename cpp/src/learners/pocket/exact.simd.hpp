@@ -10,6 +10,7 @@
 
 #include "learners/pocket/axes.hpp"
 #include "runtime/simd.hpp"
+#include "runtime/widen.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -37,18 +38,6 @@ template <Fold Kind, class Vector>
 }
 
 [[gnu::always_inline]] inline Doubles magnitude(Doubles values) { return maximum(values, -values); }
-
-[[gnu::always_inline]] inline Doubles load_doubles(const double* source) { return load(source); }
-
-[[gnu::always_inline]] inline Doubles load_doubles(const float* source) {
-#if BAGBLEND_VECTOR_BYTES == 64
-  return _mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(source));
-#elif BAGBLEND_VECTOR_BYTES == 32
-  return _mm256_cvtps_pd(_mm_loadu_ps(source));
-#else
-  return Doubles{source[0], source[1]};
-#endif
-}
 
 // Turns rows into points.
 template <class T>
@@ -90,7 +79,7 @@ class Placer {
     const T* values = &view_(row, 0);
     if (row < loadable_rows_) {
       for (std::size_t at = 0; at < stride_; at += kDoubles) {
-        store(point + at, coordinates<Clamps>(load_doubles(values + at), at));
+        store(point + at, coordinates<Clamps>(load_as<double>(values + at), at));
       }
     } else {
       for (std::size_t at = 0; at < stride_; at += kDoubles) {
