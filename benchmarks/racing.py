@@ -5,6 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from workloads import Split
+
 # A call is repeated until it has used this long, and its fastest run counts.
 SECONDS_PER_RUNNER = 0.5
 MOST_ROUNDS = 2000
@@ -28,6 +32,20 @@ class Runner:
     call: Callable[[], Any]
     units: float = 1
     score: Callable[[Any], float] | None = None
+
+
+def fitting(name: str, make: Callable[[int], Any], members: int, data: Split) -> Runner:
+    """Fits `make(members)` on the training rows, and scores it on the test rows."""
+    return Runner(
+        name,
+        lambda: make(members).fit(data.X_train, data.y_train),
+        units=members,
+        score=lambda model: (
+            np.mean(model.predict(data.X_test) == data.y_test)
+            if data.y_test.dtype.kind != "f"
+            else model.score(data.X_test, data.y_test)
+        ),
+    )
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:

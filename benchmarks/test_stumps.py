@@ -4,73 +4,18 @@ from functools import cache
 
 import numpy as np
 import pytest
-from sklearn.datasets import make_classification, make_friedman1
 
 import bagblend as bb
 import peers
 import workloads
-from racing import Runner
+from racing import Runner, fitting
 from reference.stump import PresortedStumps
-
-
-def generated(rows, columns, classes=2):
-    informative = min(columns, 20)
-    X, y = make_classification(
-        2 * rows,
-        columns,
-        n_informative=informative,
-        n_redundant=0,
-        n_classes=classes,
-        flip_y=0.05,
-        random_state=0,
-    )
-    return workloads.halves(X.astype(np.float32), y)
-
-
-def altered(features=lambda X: X, labels=lambda y: y):
-    X, y, X_test, y_test = workloads.workload_a()
-    return workloads.Split(features(X), labels(y), features(X_test), labels(y_test))
-
-
-def with_gaps(X):
-    return np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.float32("nan"), X)
-
-
-DATA = {
-    "A": workloads.workload_a,
-    "float64": lambda: altered(lambda X: X * np.float64(np.pi)),
-    "NaN": lambda: altered(with_gaps),
-    "few values": lambda: altered(np.round),
-    "duplicate columns": lambda: altered(lambda X: np.tile(X[:, :2], 25)),
-    "noise labels": lambda: altered(labels=np.random.default_rng(0).permutation),
-    "regression": lambda: workloads.halves(*make_friedman1(200_000, 50, noise=1, random_state=0)),
-    "100 rows": lambda: generated(100, 20),
-    "1,000 rows": lambda: generated(1000, 20),
-    "a million rows": lambda: generated(1_000_000, 10),
-    "2 columns": lambda: generated(100_000, 2),
-    "2,000 columns": lambda: generated(2000, 2000),
-    "10 classes": lambda: generated(20_000, 20, 10),
-    "100 classes": lambda: generated(20_000, 20, 100),
-}
 
 
 def bag(members, regression=False, **options):
     if regression:
         return bb.BaggingRegressor(bb.StumpRegressor(), members, random_state=0, **options)
     return bb.BaggingClassifier(bb.StumpClassifier(), members, random_state=0, **options)
-
-
-def fitting(name, make, members, data):
-    return Runner(
-        name,
-        lambda: make(members).fit(data.X_train, data.y_train),
-        units=members,
-        score=lambda model: (
-            np.mean(model.predict(data.X_test) == data.y_test)
-            if data.y_test.dtype.kind != "f"
-            else model.score(data.X_test, data.y_test)
-        ),
-    )
 
 
 def fitters(data, members, max_samples=None):
@@ -99,15 +44,15 @@ def test_stump_fit(race):
     race(*fitters(data, 1000), numpy, unit="member", target=target)
 
 
-@pytest.mark.parametrize("name", [name for name in DATA if name != "A"])
+@pytest.mark.parametrize("name", [name for name in workloads.VARIANTS if name != "A"])
 def test_stump_fit_elsewhere(race, name):
-    race(*fitters(DATA[name](), 100), unit="member", target=2)
+    race(*fitters(workloads.VARIANTS[name](), 100), unit="member", target=2)
 
 
 @pytest.mark.parametrize(("name", "members"), [("A", 1), ("A", 10), ("100 rows", 100_000)])
 def test_stump_fit_of_few_and_many(race, name, members):
-    ours, *_ = fitters(DATA[name](), members)
-    _, *others = fitters(DATA[name](), min(members, 2000))
+    ours, *_ = fitters(workloads.VARIANTS[name](), members)
+    _, *others = fitters(workloads.VARIANTS[name](), min(members, 2000))
     race(ours, *others, unit="member", target=2)
 
 

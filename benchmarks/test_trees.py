@@ -1,0 +1,80 @@
+"""Fitting random forests and bagged trees of full depth, beside other libraries' forests."""
+
+import math
+
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+import bagblend as bb
+import peers
+import workloads
+from racing import fitting
+
+forest_and_bag = pytest.mark.parametrize("per_node", ["sqrt", None], ids=["forest", "bagged"])
+
+
+def fitters(data, per_node, members, max_samples=None):
+    regression = data.y_train.dtype.kind == "f"
+    bag = bb.BaggingRegressor if regression else bb.BaggingClassifier
+    tree = (bb.TreeRegressor if regression else bb.TreeClassifier)(max_features=per_node)
+    makers = peers.forests(
+        data.X_train, regression=regression, per_node=per_node, max_samples=max_samples
+    )
+    # The slow peers take fewer members, so their scores are lower than a full forest's.
+    rows, columns = data.X_train.shape
+    values_per_level = rows * (max_samples or 1) * (math.isqrt(columns) if per_node else columns)
+    few = min(members, max(2, round(3e6 / values_per_level)))
+    return [
+        fitting(
+            "bagblend",
+            lambda n: bag(tree, n, max_samples=max_samples, random_state=0),
+            members,
+            data,
+        ),
+        *(
+            fitting(name, make, members if name == "scikit-learn-intelex" else few, data)
+            for name, make in makers.items()
+        ),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("per_node", "members"), [("sqrt", 100), (None, 30)], ids=["forest", "bagged"]
+)
+def test_tree_fit(race, per_node, members):
+    race(*fitters(workloads.workload_a(), per_node, members), unit="tree", target=3)
+
+
+@forest_and_bag
+@pytest.mark.parametrize("name", [name for name in workloads.VARIANTS if name != "A"])
+def test_tree_fit_elsewhere(race, name, per_node):
+    data = workloads.VARIANTS[name]()
+    members = 100 if data.X_train.size < 100_000 else 10
+    race(*fitters(data, per_node, members), unit="tree", target=2)
+
+
+@forest_and_bag
+@pytest.mark.parametrize("name", workloads.REAL_SETS)
+def test_tree_fit_on_real_data(race, real_data, name, per_node):
+    race(*fitters(workloads.as_numbers(real_data(name)), per_node, 100), unit="tree", target=2)
+
+
+@pytest.mark.parametrize("max_samples", [0.001, 0.02, 0.1])
+def test_tree_fit_on_small_bags(race, max_samples):
+    race(*fitters(workloads.workload_a(), "sqrt", 100, max_samples), unit="tree", target=2)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_tree_fit_alone(race, criterion):
+    data = workloads.generated(20_000, 50)
+    race(
+        fitting("bagblend", lambda _: bb.TreeClassifier(criterion, random_state=0), 1, data),
+        fitting(
+            "scikit-learn",
+            lambda _: DecisionTreeClassifier(criterion=criterion, random_state=0),
+            1,
+            data,
+        ),
+        unit="tree",
+        target=2,
+    )
