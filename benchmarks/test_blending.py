@@ -99,6 +99,24 @@ def test_overhead_beside_the_members_own_time(race):
     )
 
 
+def test_weighing_weak_stumps(race, real_data):
+    X, y, X_test, y_test = workloads.as_numbers(real_data("spambase"))
+    cut = 2 * len(y) // 3
+    bag = bb.BaggingClassifier(bb.StumpClassifier(), 500, max_features=1, max_samples=100)
+    bag.set_params(random_state=0)
+
+    def accuracy(fitted):
+        return fitted.score(X_test, y_test)
+
+    def weighed():
+        return bag.fit(X[:cut], y[:cut]).fit_weights(X[cut:], y[cut:])
+
+    race(
+        Runner("linear weights", weighed, score=accuracy),
+        Runner("uniform weights", lambda: bag.fit(X, y), score=accuracy),
+    )
+
+
 @pytest.mark.parametrize("name", workloads.REAL_SETS)
 def test_blend_of_real_data(race, real_data, name):
     """The score is the test loss: log loss, or for regression squared error over the variance."""

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bagblend import BlendingClassifier, BlendingRegressor
+from bagblend import BlendingClassifier, BlendingRegressor, StumpRegressor, TreeRegressor
 from bagblend.rules import Stack, Weighted
 
 LEARNING_RULES = ["best", "linear", "greedy", "conditional", "stack"]
@@ -92,6 +92,15 @@ def test_rows_sorted_by_target_are_as_good_as_shuffled():
         for rows in (np.arange(500), np.argsort(y[:500]))
     )
     assert ordered == pytest.approx(shuffled, abs=0.02)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e300])
+@pytest.mark.parametrize("rule", LEARNING_RULES)
+def test_the_targets_unit_changes_nothing(rule, unit):
+    X, y = make_friedman1(60, random_state=0)
+    members = [("tree", TreeRegressor(max_depth=3)), ("stump", StumpRegressor())]
+    blend = BlendingRegressor(members, rule, random_state=0)
+    assert_allclose(blend.fit(X, y * unit).predict(X) / unit, blend.fit(X, y).predict(X), 1e-2)
 
 
 def test_a_hold_out_is_stratified_and_of_the_size_asked():

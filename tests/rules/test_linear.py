@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
-from bagblend.rules import Linear, Votes, _least_squares, _log_loss
+from bagblend.rules import Linear, Uniform, Votes, _least_squares, _log_loss
 from bagblend.rules._quadratic import Quadratic
 from reference.blends import softmax_weights
 from reference.predictions import numbers, probabilities
@@ -105,6 +105,17 @@ def test_class_weights_minimise_the_log_loss(n_classes, hard, l2, tolerance):
     outputs = Votes(P.argmax(axis=2), np.arange(n_classes)) if hard else P
     expected = softmax_weights(evidence, y, l2)
     assert_allclose(Linear(l2=l2).fit(outputs, y).weights_, expected, atol=1e-5 + tolerance)
+
+
+def test_thousands_of_weak_voters_become_strong():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=500)
+    # One member in twenty is right more often than chance; the rest lean to class 0.
+    codes = rng.choice(3, (500, 2000), p=[0.5, 0.25, 0.25])
+    codes[:, ::20] = np.where(rng.random((500, 100)) < 0.6, y[:, None], codes[:, ::20])
+    train, test = (Votes(part, np.arange(3)) for part in (codes[:300], codes[300:]))
+    assert Uniform().fit(train, y[:300]).score(test, y[300:]) < 0.5
+    assert Linear().fit(train, y[:300]).score(test, y[300:]) > 0.95
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bagblend.rules import (
     Best,
@@ -62,6 +63,11 @@ def test_frames_zero_weights_and_the_scale_of_weights_change_nothing(rule):
         assert_allclose(P @ fitted.weights_ + fitted.intercept_, expected, atol=1e-6)
 
 
+@parametrize_with_checks([Linear(l2=0.1), Greedy(n_steps=5), Best(), Uniform()])
+def test_scikit_learns_estimator_checks(estimator, check):
+    check(estimator)
+
+
 def test_a_tied_vote_goes_to_the_first_class():
     votes = Votes(np.array([[1, 1, 0], [0, 0, 1]]), np.array([-1, 1]))
     assert Weighted([1, 2, 3]).fit(votes, [-1, 1]).predict(votes).tolist() == [-1, -1]
@@ -113,7 +119,7 @@ def test_a_class_that_y_lacks_must_be_named():
 def test_a_bags_blend_carries_the_rules_weights_intercept_and_link():
     P, y = probabilities()
     votes, rule = Votes(P.argmax(axis=2), np.arange(3)), Linear(fit_intercept=True)
-    blend, fitted = learn_blend(rule, votes, y), clone(rule).fit(votes, y)
+    blend, fitted = learn_blend("linear", votes, y), clone(rule).fit(votes, y)
     assert (blend.voting, blend.link) == ("hard", "softmax")
     assert_array_equal(blend.weights, fitted.weights_)
     assert_array_equal(blend.intercept, fitted.intercept_)
@@ -125,6 +131,8 @@ def test_a_bags_blend_carries_the_rules_weights_intercept_and_link():
     ("rule", "P", "message"),
     [
         (Linear(), [[0, 1], [1, np.nan]], "NaN for member 1 in row 1"),
+        (Linear(), np.ma.masked_equal(np.eye(2), 0), "NaN for member 1 in row 0"),
+        (Linear(), [[0, 1e200], [1, -1e200]], "Member 1 predicts values over"),
         (Linear(), np.ones((2, 2, 2)), "must hold probabilities"),
         (Linear(), Votes(np.array([[1], [-1]]), np.array([-1, 1])), "positions in classes"),
         (Linear(l2=-1), np.eye(2), "l2 must be"),

@@ -121,7 +121,8 @@ class Bagging(Estimator, metaclass=ABCMeta):
         X_val : array, sparse matrix or frame of shape (n_rows, n_columns)
         y_val : array-like of shape (n_rows,)
         rule : {"linear", "greedy", "best", "uniform"} or rule, default="linear"
-            Any rule of `bagblend.rules` that gives each member one weight.
+            Any rule of `bagblend.rules` that gives each member one weight. "linear" is
+            ``Linear(fit_intercept=True)``, since weak members need the intercept.
         sample_weight, groups : array-like of shape (n_rows,), optional
             As for the rule's ``fit``.
 

@@ -24,7 +24,9 @@ def default_scoring(outputs: Outputs) -> str:
 def member_scores(rows: HeldOut, scoring: Any) -> Floats:
     """Return each member's score."""
     members = range(rows.outputs.n_members)
-    return np.array([score_estimate(scoring, rows.outputs.member(t), rows) for t in members])
+    # A squared error beyond the range of floats is -inf, and no reason to warn in a fit.
+    with np.errstate(over="ignore"):
+        return np.array([score_estimate(scoring, rows.outputs.member(t), rows) for t in members])
 
 
 def blend_score(rule: Rule, rows: HeldOut, scoring: Any) -> float:

@@ -17,14 +17,11 @@ from bagblend._inputs import (
     count_rows,
     encode_groups,
 )
+from bagblend._inputs.containers import as_array
 from bagblend.rules._blas import serial_blas
 from bagblend.rules._checks import Unlabelled, check_values, read_target
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Numbers, Outputs, Probabilities, Votes
-
-
-def _blends_classes(rule: "Rule") -> bool:
-    return hasattr(rule, "classes_") or not rule.__sklearn_is_fitted__()
 
 
 class Rule(BaseEstimator):
@@ -77,7 +74,7 @@ class Rule(BaseEstimator):
         """Return the blended number or the most probable class of each row: (n_rows,)."""
         return self._decide(self._estimate(*self._read_new(P, X)))
 
-    @available_if(_blends_classes)
+    @available_if(lambda rule: hasattr(rule, "classes_"))
     def predict_proba(self, P: Any, X: Any = None) -> Floats:
         """Return the blended probabilities: (n_rows, n_classes)."""
         return self._estimate(*self._read_new(P, X))
@@ -126,6 +123,8 @@ class Rule(BaseEstimator):
 
     def _read(self, P: Any, *, reset: bool) -> Outputs:
         values = P.values if isinstance(P, Outputs) else P
+        if isinstance(values, np.ma.MaskedArray):
+            values = as_array(values)
         dtype = None if isinstance(P, Votes) else (np.float64, np.float32)
         values = validate_data(
             self, values, reset=reset, dtype=dtype, allow_nd=True, ensure_all_finite=False

@@ -13,7 +13,7 @@ from bagblend.rules._features import StandardFeatures
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Outputs
 from bagblend.rules._penalty import L2, candidates, check_l2, fit_by_refitting, minimize
-from bagblend.rules._quadratic import unit_of
+from bagblend.rules._quadratic import require_comparable, unit_of
 
 # Standardised features are clipped here, so that an outlier cannot take over the gate.
 _MAX_DEVIATIONS = 5.0
@@ -76,6 +76,17 @@ class Conditional(Rule):
             return np.asarray(softmax(self.gate_ @ basis.T, axis=0).T)
 
 
+def _relative_errors(rows: HeldOut) -> tuple[Floats, Floats]:
+    """Return the errors and their mean squares, in units of the best member that errs at all."""
+    errors = rows.outputs.values - rows.target[:, np.newaxis]
+    with np.errstate(over="ignore"):
+        errors /= unit_of(np.abs(rows.target).max() or np.abs(errors).max())
+        squares = rows.shares() @ errors**2
+    require_comparable(squares)
+    least = squares[squares > 0].min() if squares.any() else 1.0
+    return errors / np.sqrt(least), squares / least
+
+
 class _Mixture:
     """The gate's loss. Arrays are (n_members, n_rows), so that sums over members are fast."""
 
@@ -83,23 +94,19 @@ class _Mixture:
         self.basis = basis
         outputs = rows.outputs
         self.classify = isinstance(outputs, ClassOutputs)
+        start = np.zeros((outputs.n_members, basis.shape[1]))
         # Either loss depends on the blend through the gated mean of one number a member.
         if isinstance(outputs, ClassOutputs):
             merits = np.maximum(outputs.likelihoods(rows.target), _core.PROBABILITY_FLOOR)
         else:
-            merits = outputs.values - rows.target[:, np.newaxis]
-            merits /= unit_of(np.abs(merits).max())
-            errors = rows.shares() @ merits**2
-            merits /= np.sqrt(errors[errors > 0].min()) if errors.any() else 1.0
+            merits, errors = _relative_errors(rows)
+            # Weights inverse to the errors, so that a wild member starts out harmless.
+            start[:, 0] = -np.log(np.maximum(errors, 1))
         self.merits = np.ascontiguousarray(merits.T)
-        strengths = np.ones((outputs.n_members, basis.shape[1]))
+        self.start = start.ravel()
+        strengths = np.ones_like(start)
         strengths[:, 0] = _CONSTANT_PENALTY
         self.strengths = strengths.ravel()
-        self.start = np.zeros(strengths.size)
-        if not self.classify:
-            # Weights inverse to the errors, so that a wild member starts out harmless.
-            self.start[:: basis.shape[1]] = -np.log(np.maximum(rows.shares() @ merits**2, 1))
-            self.start[:: basis.shape[1]] -= self.start[:: basis.shape[1]].mean()
 
     def losses(self, parameters: Floats) -> Floats:
         return self._evaluate(parameters)[0]

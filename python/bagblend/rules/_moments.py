@@ -17,7 +17,7 @@ import numpy as np
 
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import Floats
-from bagblend.rules._quadratic import grams_by_fold, unit_of
+from bagblend.rules._quadratic import grams_by_fold, require_comparable, unit_of
 
 _SAMPLE_ROWS = 500
 
@@ -77,11 +77,7 @@ class Moments:
         fit_intercept: bool,
     ) -> "Moments":
         """``border`` is the last two columns of the Gram matrix of `Decomposition.columns`."""
-        if not (np.isfinite(squares).all() and np.isfinite(border).all()):
-            raise ValueError(
-                f"Member {np.isfinite(squares).argmin()} predicts values over 1e150 times the "
-                "size of y. Rescale it or drop it."
-            )
+        require_comparable(squares)
         rest_mean, shift = border[:-2, 1], float(border[-2, 1])
         variance = border[-2, 0] - shift**2
         deviation = float(np.sqrt(variance)) if variance > 1e-14 * border[-2, 0] else 0.0

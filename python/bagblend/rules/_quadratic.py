@@ -18,6 +18,15 @@ def unit_of(magnitude: float) -> float:
     return float(np.ldexp(0.5, np.frexp(magnitude)[1])) if magnitude > 1e-307 else 1.0
 
 
+def require_comparable(squares: Floats) -> None:
+    """Refuse members whose squared errors overflowed even in the target's own unit."""
+    if not np.isfinite(squares).all():
+        raise ValueError(
+            f"Member {np.isfinite(squares).argmin()} predicts values over 1e150 times the size of "
+            "y. Rescale it or drop it."
+        )
+
+
 def grams_by_fold(
     values: NDArray[Any],
     weights: Floats,

@@ -34,9 +34,12 @@ def learn_blend(
     """Fit ``rule`` and return the weights, intercept and link with which a bag reproduces it.
 
     ``outputs`` is ``Numbers(values)``, ``Probabilities(values, classes)`` or
-    ``Votes(codes, classes)``, and ``y`` is as the user gave it.
+    ``Votes(codes, classes)``, and ``y`` is as the user gave it. Here the name "linear" means
+    ``Linear(fit_intercept=True)``.
     """
-    fitted = resolve_rule(rule)
+    # Weak members all repeat the mean or the class shares. Their weights can add up to much more
+    # than 1 only if an intercept takes that back out.
+    fitted = Linear(fit_intercept=True) if rule == "linear" else resolve_rule(rule)
     if not isinstance(fitted, FixedWeights):
         raise ValueError(
             f"{type(fitted).__name__} does not give each member one fixed weight. Use 'linear', "
