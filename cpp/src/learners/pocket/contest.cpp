@@ -39,7 +39,7 @@ void Contest::judge(const Sample& sample, const Leg& leg) {
   holder_ = 0;
   const std::uint32_t favourite = pick_favourite(sample, leg);
   weigh(sample, leg, favourite);
-  order_rows(sample);
+  order_rows(sample, leg);
   enter_all(leg);
   std::erase(runners_, favourite);
   eliminate(sample, leg);
@@ -92,20 +92,20 @@ std::uint32_t Contest::pick_favourite(const Sample& sample, const Leg& leg) {
 }
 
 void Contest::weigh(const Sample& sample, const Leg& leg, std::uint32_t candidate) {
-  margins_.resize(sample.size());
-  const std::uint64_t mistakes =
-      BAGBLEND_KERNEL(weigh_mistakes)(sample, leg, candidate, margins_.data());
+  const std::uint64_t mistakes = BAGBLEND_KERNEL(weigh_mistakes)(sample, leg, candidate);
   if (!would_win(candidate, mistakes)) return;
   fewest_ = mistakes;
   keep(sample, leg, candidate);
 }
 
-// A counting sort by mass × the chance of a mistake, guessed from the favourite's margin.
-void Contest::order_rows(const Sample& sample) {
+// A counting sort by mass × the chance of a mistake, guessed from the mean planes' margin.
+void Contest::order_rows(const Sample& sample, const Leg& leg) {
   const std::size_t size = sample.size();
+  margins_.resize(size);
+  BAGBLEND_KERNEL(write_mean_margins)(sample, leg, margins_.data());
   const float total = std::transform_reduce(margins_.begin(), margins_.end(), 1.0F, std::plus{},
                                             [](float margin) { return std::abs(margin); });
-  const float spread = 0.5F * total / static_cast<float>(size);
+  const float spread = 0.7F * total / static_cast<float>(size);
   const float usual_mass =
       static_cast<float>(sample.starts.back() >> sample.coarse_shift) / static_cast<float>(size);
   ranks_.resize(size);
@@ -162,7 +162,8 @@ void Contest::run_laps(const Sample& sample, const Leg& leg, std::vector<std::ui
 
 void Contest::settle(const Sample& sample, const Leg& leg) {
   std::erase_if(runners_, [&](std::uint32_t runner) { return is_out(sample, runner); });
-  std::ranges::stable_sort(runners_, {}, [&](std::uint32_t runner) { return seen_[runner]; });
+  std::ranges::sort(runners_, {},
+                    [&](std::uint32_t runner) { return std::pair(seen_[runner], runner); });
   // On few-valued data the path keeps returning to the same planes, with rows exactly on them.
   // Equal planes have seen equal mistakes, so the earliest of them comes first.
   std::vector<Versions> weighed;

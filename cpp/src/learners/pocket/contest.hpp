@@ -37,7 +37,7 @@ class Contest {
   void enter_all(const Leg& leg);
   std::uint32_t pick_favourite(const Sample& sample, const Leg& leg);
   void weigh(const Sample& sample, const Leg& leg, std::uint32_t candidate);
-  void order_rows(const Sample& sample);
+  void order_rows(const Sample& sample, const Leg& leg);
   void eliminate(const Sample& sample, const Leg& leg);
   void run_laps(const Sample& sample, const Leg& leg, std::vector<std::uint32_t> runners);
   void settle(const Sample& sample, const Leg& leg);
@@ -50,7 +50,7 @@ class Contest {
   std::vector<std::uint32_t> runners_;
   // By candidate: the coarse mass of the mistakes seen so far.
   std::vector<std::uint64_t> seen_;
-  // By row: the margins of the candidate weighed last.
+  // By row.
   Buffer<float> margins_;
   Buffer<std::uint8_t> ranks_;
   Buffer<Entry> order_;

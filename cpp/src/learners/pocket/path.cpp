@@ -9,7 +9,7 @@ namespace bagblend::detail {
 
 Leg::Leg(std::size_t classes, const Axes& axes, std::size_t most_updates)
     : latest(planes_for(classes)),
-      owners(versions_of(most_updates)),
+      owners(versions_of(most_updates) + planes()),
       steps(owners.size()),
       stride_(axes.stride()),
       length_(round_up(stride_, kOverrun)),

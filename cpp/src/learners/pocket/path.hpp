@@ -15,7 +15,8 @@
 namespace bagblend::detail {
 
 // One leg, as a log of *versions* of planes: first those that it starts from, then the one (two
-// classes) or two that each update changes. Candidate c is the state after c updates.
+// classes) or two that each update changes. Candidate c is the state after c updates. The
+// mean of each plane's versions closes the log.
 class Leg {
  public:
   Leg(std::size_t classes, const Axes& axes, std::size_t most_updates);
@@ -82,9 +83,10 @@ struct Dice {
 BAGBLEND_DECLARE_KERNELS(
     // Makes up to `updates` updates. Returns true if it stopped at a candidate with no mistakes.
     bool walk(const Sample& sample, Dice& dice, std::size_t updates, Leg& leg);
-    // The exact mass of a candidate's mistakes. Also writes every row's margin.
-    std::uint64_t weigh_mistakes(const Sample& sample, const Leg& leg, std::size_t candidate,
-                                 float* margins);
+    // The exact mass of a candidate's mistakes.
+    std::uint64_t weigh_mistakes(const Sample& sample, const Leg& leg, std::size_t candidate);
+    // Writes every row's margin under the leg's mean planes.
+    void write_mean_margins(const Sample& sample, const Leg& leg, float* margins);
     // Adds to masses[c], for each listed candidate c (ascending), the coarse mass of the entries
     // whose margin is below `threshold`.
     void add_masses_below(double threshold, const Sample& sample, std::span<const Entry> entries,

@@ -1,116 +1,21 @@
-// One candidate against one row at a time: the walk, and exact counts of mistakes.
+// The walk, and exact counts of mistakes.
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numeric>
 #include <optional>
 #include <vector>
 
-#include "learners/pocket/path.hpp"
-#include "learners/pocket/rounding.simd.hpp"
+#include "learners/pocket/judge.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
 namespace {
-
-// Rows times values between checkpoints.
-constexpr std::size_t kWorkBetweenChecks = std::size_t{1} << 22U;
 
 // Maps 64 random bits to a position below `total`.
 std::uint64_t position(std::uint64_t bits, std::uint64_t total) {
   __extension__ using Wide = unsigned __int128;
   return static_cast<std::uint64_t>((Wide{bits} * total) >> 64U);
 }
-
-// Judges rows by the candidate whose planes are `versions`.
-template <class T>
-class Judge {
- public:
-  Judge(const Sample& sample, const MatrixView<T>& view, const Leg& leg,
-        std::span<const std::uint32_t> versions)
-      : sample_(sample),
-        leg_(leg),
-        versions_(versions),
-        pairs_(sample.points->pairs()),
-        shift_(shift_for(pairs_)),
-        placer_(*sample.axes, view),
-        point_(sample.axes->stride()),
-        rows_between_checks_(divide_up(kWorkBetweenChecks, versions.size() * point_.size())) {}
-
-  [[nodiscard, gnu::always_inline]] float margin(std::size_t index) const {
-    const Entry& entry = sample_.entries[index];
-    const std::int16_t* point = (*sample_.points)[entry.slot];
-    if (versions_.size() == 1) return static_cast<float>(product(versions_[0], point));
-    double own = 0;
-    double rival = std::numeric_limits<double>::lowest();
-    for (std::size_t label = 0; label < versions_.size(); ++label) {
-      const double value = product(versions_[label], point) * leg_.steps[versions_[label]];
-      own = label == entry.label ? value : own;
-      rival = label == entry.label ? rival : maximum(rival, value);
-    }
-    return static_cast<float>((own - rival) / leg_.largest_step);
-  }
-
-  // The exact answer. It leaves the row's point in point().
-  std::uint32_t predict(std::size_t index) {
-    placer_.place(sample_.rows[index], point_.data());
-    return classify(*this, versions_.size(), point_.data(), point_.size());
-  }
-
-  // Calls take(index, margin, is_wrong) for every row.
-  template <class Take>
-  [[gnu::always_inline]] void scan(const Take& take) {
-    const auto band = static_cast<float>(leg_.band(*sample_.points));
-    for (std::size_t first = 0; first < sample_.size(); first += rows_between_checks_) {
-      const std::size_t end = minimum(first + rows_between_checks_, sample_.size());
-      for (std::size_t index = first; index < end; ++index) {
-        if (index + kAhead < end) prefetch_point(index + kAhead);
-        const float value = margin(index);
-        bool is_wrong = value < 0;
-        if (std::abs(value) <= band) [[unlikely]] {
-          is_wrong = predict(index) != sample_.entries[index].label;
-        }
-        take(index, value, is_wrong);
-      }
-      count_work(end - first);
-    }
-  }
-
-  void count_work(std::size_t rows) {
-    unchecked_rows_ += rows;
-    if (unchecked_rows_ < rows_between_checks_) return;
-    unchecked_rows_ = 0;
-    sample_.training->job.checkpoint();
-  }
-  void prefetch(std::size_t index) const {
-    prefetch_point(index);
-    placer_.prefetch(sample_.rows[index]);
-  }
-
-  [[nodiscard]] const double* point() const { return point_.data(); }
-  const double* operator[](std::size_t plane) const { return leg_.exact(versions_[plane]); }
-
- private:
-  static constexpr std::size_t kAhead = 24;
-
-  [[gnu::always_inline]] void prefetch_point(std::size_t index) const {
-    sample_.points->prefetch(sample_.entries[index].slot);
-  }
-
-  [[gnu::always_inline]] std::int32_t product(std::size_t version,
-                                              const std::int16_t* point) const {
-    return multiply_lines(leg_.rounded(version), point, pairs_, shift_);
-  }
-
-  const Sample& sample_;
-  const Leg& leg_;
-  std::span<const std::uint32_t> versions_;
-  std::size_t pairs_;
-  int shift_;
-  Placer<T> placer_;
-  Buffer<double> point_;
-  std::size_t rows_between_checks_;
-  std::size_t unchecked_rows_ = 0;
-};
 
 template <class T>
 class Walker {
@@ -133,6 +38,7 @@ class Walker {
         move(mistake->predicted, -1, version + 1);
       }
     }
+    log_means();
     return false;
   }
 
@@ -181,7 +87,7 @@ class Walker {
   std::optional<Mistake> pick_from_all_mistakes() {
     mistakes_.clear();
     std::uint64_t total = 0;
-    judge_.scan([&](std::size_t index, float /*margin*/, bool is_wrong) {
+    judge_.scan_mistakes([&](std::size_t index, bool is_wrong) {
       if (!is_wrong) return;
       mistakes_.push_back(static_cast<std::uint32_t>(index));
       total += sample_.mass(index);
@@ -195,15 +101,29 @@ class Walker {
 
   // Logs plane + sign × point as `version`.
   void move(std::uint32_t plane, double sign, std::size_t version) {
-    const double* before = leg_.exact(leg_.latest[plane]);
-    const double* point = judge_.point();
-    double* after = leg_.exact(version);
-    for (std::size_t at = 0, stride = sample_.axes->stride(); at < stride; at += kDoubles) {
-      store(after + at, load(before + at) + sign * load(point + at));
-    }
+    add_multiple(leg_.exact(leg_.latest[plane]), sign, judge_.point(), leg_.exact(version));
     leg_.latest[plane] = static_cast<std::uint32_t>(version);
     leg_.owners[version] = plane;
     round_version(version);
+  }
+
+  void log_means() {
+    const std::size_t stride = sample_.axes->stride();
+    const std::size_t end = leg_.versions_of(leg_.updates);
+    std::vector<double> counts(leg_.planes());
+    for (std::size_t version = 0; version < end; ++version) ++counts[leg_.owners[version]];
+    std::fill_n(leg_.exact(end), leg_.planes() * stride, 0.0);
+    for (std::size_t version = 0; version < end; ++version) {
+      double* mean = leg_.exact(end + leg_.owners[version]);
+      add_multiple(mean, 1 / counts[leg_.owners[version]], leg_.exact(version), mean);
+    }
+    for (std::size_t plane = 0; plane < leg_.planes(); ++plane) round_version(end + plane);
+  }
+
+  void add_multiple(const double* base, double factor, const double* addend, double* sum) const {
+    for (std::size_t at = 0, stride = sample_.axes->stride(); at < stride; at += kDoubles) {
+      store(sum + at, load(base + at) + factor * load(addend + at));
+    }
   }
 
   void round_version(std::size_t version) {
@@ -223,19 +143,6 @@ class Walker {
   std::vector<std::uint32_t> mistakes_;
 };
 
-template <class T>
-std::uint64_t weigh_mistakes_of(const Sample& sample, const MatrixView<T>& view, const Leg& leg,
-                                std::size_t candidate, float* margins) {
-  std::vector<std::uint32_t> versions;
-  leg.find(candidate, versions);
-  std::uint64_t total = 0;
-  Judge<T>(sample, view, leg, versions).scan([&](std::size_t index, float margin, bool is_wrong) {
-    margins[index] = margin;
-    total += sample.mass(index) * std::uint64_t{is_wrong};
-  });
-  return total;
-}
-
 }  // namespace
 
 bool walk(const Sample& sample, Dice& dice, std::size_t updates, Leg& leg) {
@@ -243,10 +150,27 @@ bool walk(const Sample& sample, Dice& dice, std::size_t updates, Leg& leg) {
       [&](const auto& view) { return Walker(sample, view, dice, leg).walk(updates); });
 }
 
-std::uint64_t weigh_mistakes(const Sample& sample, const Leg& leg, std::size_t candidate,
-                             float* margins) {
-  return sample.training->features.visit(
-      [&](const auto& view) { return weigh_mistakes_of(sample, view, leg, candidate, margins); });
+std::uint64_t weigh_mistakes(const Sample& sample, const Leg& leg, std::size_t candidate) {
+  std::vector<std::uint32_t> versions;
+  leg.find(candidate, versions);
+  return sample.training->features.visit([&](const auto& view) {
+    std::uint64_t total = 0;
+    Judge(sample, view, leg, versions).scan_mistakes([&](std::size_t index, bool is_wrong) {
+      total += sample.mass(index) * std::uint64_t{is_wrong};
+    });
+    return total;
+  });
+}
+
+void write_mean_margins(const Sample& sample, const Leg& leg, float* margins) {
+  std::vector<std::uint32_t> versions(leg.planes());
+  std::iota(versions.begin(), versions.end(),
+            static_cast<std::uint32_t>(leg.versions_of(leg.updates)));
+  sample.training->features.visit([&](const auto& view) {
+    Judge(sample, view, leg, versions).scan_margins([&](std::size_t index, float margin) {
+      margins[index] = margin;
+    });
+  });
 }
 
 BAGBLEND_SIMD_END
