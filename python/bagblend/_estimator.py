@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
+from bagblend._cluster import TakesCollections
 from bagblend._inputs import (
     as_table,
     check_sample_weight,
@@ -22,7 +23,7 @@ from bagblend._inputs.containers import column_names, is_frame
 from bagblend._inputs.training import TrainingData
 
 
-class Estimator(BaseEstimator):
+class Estimator(TakesCollections, BaseEstimator):
     """A scikit-learn estimator whose fitted model is the one attribute ``_model``."""
 
     _model: Any

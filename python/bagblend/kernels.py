@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bagblend import _core
+from bagblend._cluster import refuse_collection
 from bagblend._execution import RandomState, native_threads, resolve_seed
 
 __all__ = ["bootstrap_counts", "bootstrap_indices", "plurality_vote", "sign_vote", "weighted_mean"]
@@ -145,6 +146,7 @@ def _bootstrap_sizes(n_rows: int, n_bags: int, size: int | None) -> tuple[int, i
 
 
 def _array(data: ArrayLike, name: str) -> NDArray[Any]:
+    refuse_collection(data, name)
     if np.ma.is_masked(data):
         raise ValueError(f"{name} has masked entries. Fill them, or drop their rows.")
     try:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bagblend import _core
 from bagblend._bagging.member_set import LazySequence, Order, as_decision
+from bagblend._bagging.native_training import train_bag
 from bagblend._execution import native_threads
 from bagblend._native import NativeModel, make_dataset
 
@@ -23,24 +24,13 @@ class NativeMembers(NativeModel):
         n_jobs: int | None,
         on_progress: Callable[[int], object] | None,
     ) -> Self:
-        learner = order.estimator._core_learner()
         dataset, schema = make_dataset(order.data, order.estimator)
         if earlier is not None and schema.categories != earlier.bag.schema.categories:
             raise ValueError(
                 "warm_start needs the same categories in X as in the first fit. "
                 "Set warm_start=False to start again."
             )
-        bag = _core.fit_bag(
-            dataset,
-            learner,
-            members=len(order.members),
-            seed=order.seed,
-            sampling=order.sampling,
-            voting=order.voting,
-            first_member=order.members.start,
-            threads=native_threads(n_jobs),
-            on_progress=on_progress,
-        )
+        bag = train_bag(order, dataset, n_jobs, on_progress)
         if earlier is not None:
             bag = _core.join([earlier.bag.with_blend(bag.blend), bag])
         return cls(bag)

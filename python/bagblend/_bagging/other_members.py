@@ -211,5 +211,5 @@ def _in_tasks(
         yield from map(work, parts)
         return
     # Threads, because sending a fitted member to a process often costs more than running it.
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+    parallel = Parallel(n_jobs, require="sharedmem", return_as="generator")
     yield from parallel(delayed(work)(part) for part in parts)

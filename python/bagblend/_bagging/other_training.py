@@ -1,16 +1,17 @@
 """Trains other libraries' estimators on the core's samples, through joblib."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.utils import gen_even_slices, get_tags
-from sklearn.utils.parallel import Parallel, delayed
 
 from bagblend import _core
 from bagblend._bagging.member_set import Order
+from bagblend._cluster import run_tasks
 from bagblend._inputs import take_columns, take_rows
 from bagblend._members import fit_member, seeded_clone, take_params, weight_parameter
 
@@ -61,12 +62,9 @@ def train_estimators(
     n_tasks = 1 if workers == 1 else workers * _TASKS_A_WORKER
     if on_progress is not None:
         n_tasks = max(n_tasks, _TASKS_FOR_PROGRESS)
-    tasks = (
-        delayed(_train_range)(order, samples, order.members[part])
-        for part in gen_even_slices(len(order.members), n_tasks)
-    )
+    ranges = [order.members[part] for part in gen_even_slices(len(order.members), n_tasks)]
     estimators: list[Any] = []
-    for batch in Parallel(n_jobs, return_as="generator")(tasks):
+    for batch in run_tasks(partial(_train_range, order, samples), ranges, n_jobs):
         estimators += batch
         if on_progress is not None:
             on_progress(len(estimators))

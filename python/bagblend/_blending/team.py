@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.parallel import Parallel, delayed
 
 from bagblend._blending.splits import Split
+from bagblend._cluster import run_tasks
 from bagblend._execution import progress_bar
 from bagblend._inputs import count_rows, take_rows
 from bagblend._inputs.training import TrainingData
@@ -93,7 +95,7 @@ class Team:
         """Run the members, or only the ``needed`` ones."""
         names = [name for t, name in enumerate(self.models) if needed is None or needed[t]]
         # Threads, since sending a model to another process costs more than running it.
-        results = Parallel(n_jobs, prefer="threads")(
+        results = Parallel(n_jobs, require="sharedmem")(
             delayed(self.reader.read_together)(name, self.models[name], X) for name in names
         )
         found, blank = dict(zip(names, results, strict=True)), self.reader.blank(count_rows(X))
@@ -119,24 +121,31 @@ class Trainer:
         rows, split after split.
         """
         seeds = np.random.SeedSequence(self.seed).generate_state(len(self.members)).tolist()
-        tasks = []
-        for (name, member), seed in zip(self.members.items(), seeds, strict=True):
-            for split, kept in zip(splits, keep, strict=True):
-                with blaming(name):
-                    fresh = seeded_clone(member, seed, keep_own_seeds=True)
-                arguments = name, fresh, self.params[name], self.data, self.reader, split, kept
-                tasks.append(delayed(_train_one)(*arguments))
+        work = partial(self._train_task, dict(zip(self.members, seeds, strict=True)), splits, keep)
+        tasks = [(name, index) for name in self.members for index in range(len(splits))]
         models: dict[str, list[Any]] = {name: [] for name in self.members}
         outputs: dict[str, list[Any]] = {name: [] for name in self.members}
         with progress_bar(len(tasks), verbose, unit="fit") as report:
-            results = Parallel(n_jobs, return_as="generator" if report else "list")(tasks)
-            for done, (name, model, output) in enumerate(results, 1):
+            for done, (name, model, output) in enumerate(run_tasks(work, tasks, n_jobs), 1):
                 if model is not None:
                     models[name].append(model)
                 outputs[name].append(output)
                 if report:
                     report(done)
         return Team(models, self.reader), [np.concatenate(parts) for parts in outputs.values()]
+
+    def _train_task(
+        self,
+        seeds: Mapping[str, int],
+        splits: Sequence[Split],
+        keep: Sequence[bool],
+        task: tuple[str, int],
+    ) -> tuple[str, Any, NDArray[Any]]:
+        name, index = task
+        with blaming(name):
+            member = seeded_clone(self.members[name], seeds[name], keep_own_seeds=True)
+        params = self.params[name]
+        return _train_one(name, member, params, self.data, self.reader, splits[index], keep[index])
 
 
 def _train_one(

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing  # In scikit-learn's API reference, despite its name.
 
+from bagblend._cluster import refuse_collection
+
 
 def is_frame(X: Any) -> bool:
     """Tell whether ``X`` is an eager data frame of any library."""
@@ -45,6 +47,7 @@ def as_table(X: Any) -> Any:
 
 def as_array(values: Any) -> NDArray[Any]:
     """Like ``np.asarray``, but masked entries become NaN and numbers never become text."""
+    refuse_collection(values)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         return np.where(np.ma.getmaskarray(values), np.nan, values.data)
     array = np.asarray(values)

@@ -11,6 +11,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bagblend._cluster import in_memory, refuse_collection
 from bagblend._inputs import (
     as_table,
     check_sample_weight,
@@ -43,6 +44,7 @@ class Rule(BaseEstimator):
     _learns: ClassVar[bool] = True
     _uses_features = False
 
+    @in_memory
     def fit(
         self, P: Any, y: Any, X: Any = None, sample_weight: Any = None, groups: Any = None
     ) -> Self:
@@ -79,6 +81,7 @@ class Rule(BaseEstimator):
         """Return the blended probabilities: (n_rows, n_classes)."""
         return self._estimate(*self._read_new(P, X))
 
+    @in_memory
     def score(self, P: Any, y: Any, X: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy for classes, and R² for numbers."""
         predictions = self.predict(P, X)
@@ -126,6 +129,7 @@ class Rule(BaseEstimator):
         if isinstance(values, np.ma.MaskedArray):
             values = as_array(values)
         dtype = None if isinstance(P, Votes) else (np.float64, np.float32)
+        refuse_collection(values, "P")
         values = validate_data(
             self, values, reset=reset, dtype=dtype, allow_nd=True, ensure_all_finite=False
         )

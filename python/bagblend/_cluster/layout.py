@@ -1,0 +1,32 @@
+"""Works out the shape and dtype of a prediction, which Dask needs before it has any rows.
+
+Predicting a made-up row would not do: members may refuse its values.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def example_output(model: Any, method: str) -> NDArray[Any]:
+    """Return an array like the fitted model's answer for one row."""
+    classes: NDArray[Any] | None = getattr(model, "classes_", None)
+    if method == "predict_members":
+        one = example_output(model, "predict_proba" if _reads_probabilities(model) else "predict")
+        return one[:, np.newaxis].repeat(len(model.estimators_), axis=1)
+    if classes is None:
+        value = np.zeros((1, *getattr(model._model, "output_shape", ())))
+        return np.stack([value, value], axis=-1) if method == "predict_interval" else value
+    if method == "predict":
+        return classes[:1]
+    planes = len(model.intercept_) if hasattr(model, "intercept_") else None
+    if method == "decision_function" and (len(classes) == 2 or planes == 1):
+        return np.zeros(1)
+    return np.zeros((1, len(classes)))
+
+
+def _reads_probabilities(ensemble: Any) -> bool:
+    members = ensemble._model
+    hard = members.reader.hard if hasattr(members, "reader") else members.blend.voting == "hard"
+    return hasattr(ensemble, "classes_") and not hard
