@@ -1,5 +1,6 @@
 """The two-level protocol: who trains on which rows, and what the rule gets to see."""
 
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -134,6 +135,15 @@ def test_any_n_jobs_gives_the_same_bits(rule):
         for n_jobs in (1, 2)
     )
     assert_array_equal(one, two)
+
+
+def test_fits_go_to_the_users_joblib_backend_and_show_progress(capsys):
+    CALLS.clear()
+    with joblib.parallel_config(backend="threading"):
+        BlendingRegressor([("spy", Spy())], n_jobs=2, verbose=1).fit(*noise(20))
+    # Joblib's default processes would have left this list empty.
+    assert CALLS.count("fit") == 6
+    assert "6/6" in capsys.readouterr().err
 
 
 def test_the_summary_scores_the_blend_on_rows_that_its_rule_did_not_see(capsys):

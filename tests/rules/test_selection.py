@@ -34,6 +34,16 @@ def test_greedy_equals_calling_the_metric_on_every_blend(scoring, n_classes, har
     assert_allclose(Greedy(scoring, 7).fit(outputs, y, sample_weight=weights).weights_, expected)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_screening_by_log_loss_never_drops_the_best_member(seed):
+    P, y = probabilities(2500, 30, seed=seed)
+    # Members that are sure and sometimes wrong, where the loss is clipped.
+    P[:, :5] = np.eye(3)[P[:, :5].argmax(axis=2)]
+    own = P[np.arange(len(y)), :, y]
+    expected = greedy(own, lambda p: np.log(p.clip(np.finfo(float).eps)).mean(), 60)
+    assert_allclose(Greedy(n_steps=60).fit(P, y).weights_, expected)
+
+
 @pytest.mark.parametrize("gram_members", [0, 1000])
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1, 1e9), (1e-200, 0), (1e300, 0)])
 def test_greedy_squared_error_ignores_units(unit, offset, gram_members, monkeypatch):

@@ -1,8 +1,10 @@
 """Fast searches by log loss, accuracy and AUC."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Rows, Votes
@@ -12,6 +14,8 @@ from bagblend.rules._searches import Search
 _SMALLEST_LIKELIHOOD = np.finfo(np.float64).eps
 # The length of a float32 sum, which bounds its rounding.
 _SUMMED_ROWS = 2048
+# A lead that one member cannot overturn, even if its probabilities sum to a little over 1.
+_CLOSE = 1.1
 
 
 class LogLossSearch(Search):
@@ -74,12 +78,9 @@ class AccuracySearch(Search):
         rivals = self.total.copy()
         rivals[truth] = -np.inf
         lead = self.total[truth] - rivals.max(axis=1)
-        close = np.abs(lead) <= 1.1
+        close = np.abs(lead) <= _CLOSE
         scores = np.full(values.shape[1], self.weights[~close & (lead > 0)].sum())
-        rows = np.flatnonzero(close)
-        step = max(2**16 // values[0].size, 1)
-        for first in range(0, len(rows), step):
-            block = rows[first : first + step]
+        for block in _blocks(close, values[0].size):
             scores += self.weights[block] @ (self._winners(block) == target[block, np.newaxis])
         return scores
 
@@ -89,9 +90,40 @@ class AccuracySearch(Search):
         if isinstance(self.rows.outputs, Votes):
             by_vote = (total + np.eye(self.n_classes)).argmax(axis=2)
             return np.take_along_axis(by_vote, values, axis=1)
-        if self.n_classes == 2:
-            return total[:, :, 1] + values[:, :, 1] > total[:, :, 0] + values[:, :, 0]
         return (total + values).argmax(axis=2)
+
+
+class TwoClassAccuracySearch(AccuracySearch):
+    """The same on one number a row and member: the second class's lead over the first."""
+
+    def __init__(self, rows: HeldOut, outputs: ClassOutputs, scoring: str) -> None:
+        super().__init__(rows, outputs, scoring)
+        values = outputs.values
+        if isinstance(outputs, Votes):
+            self.leads = 2 * values.astype(np.int8) - 1
+        else:
+            self.leads = values[:, :, 1] - values[:, :, 0]
+        self.total = np.zeros(len(rows))
+        # What a row adds to the score if it goes to the second class instead of the first.
+        self.gains = self.weights * (2 * rows.target - 1)
+        self.all_first = self.weights[rows.target == 0].sum()
+
+    def scores(self) -> Floats:
+        settled = self.all_first + self.gains @ (self.total > _CLOSE)
+        scores = np.full(self.leads.shape[1], settled)
+        for block in _blocks(np.abs(self.total) <= _CLOSE, len(scores)):
+            scores += self.gains[block] @ (self.leads[block] > -self.total[block, np.newaxis])
+        return scores
+
+    def _part(self, member: int) -> Floats:
+        return np.asarray(self.leads[:, member], dtype=np.float64)
+
+
+def _blocks(chosen: NDArray[np.bool_], row_values: int) -> Iterator[Rows]:
+    """Yield the chosen rows in blocks that fit the cache."""
+    rows, step = np.flatnonzero(chosen), max(2**16 // row_values, 1)
+    for first in range(0, len(rows), step):
+        yield rows[first : first + step]
 
 
 class AucSearch(Search):

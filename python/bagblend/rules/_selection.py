@@ -6,7 +6,12 @@ import numpy as np
 
 from bagblend._parameters import check_count
 from bagblend.rules._base import FixedWeights
-from bagblend.rules._class_searches import AccuracySearch, AucSearch, LogLossSearch
+from bagblend.rules._class_searches import (
+    AccuracySearch,
+    AucSearch,
+    LogLossSearch,
+    TwoClassAccuracySearch,
+)
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Votes
 from bagblend.rules._scoring import as_scored
@@ -91,7 +96,8 @@ def _start_search(rows: HeldOut, scoring: Any) -> Search:
     if scoring == "neg_log_loss":
         return LogLossSearch(rows, outputs)
     if scoring in ("accuracy", "balanced_accuracy"):
-        return AccuracySearch(rows, outputs, scoring)
+        search = TwoClassAccuracySearch if len(outputs.classes) == 2 else AccuracySearch
+        return search(rows, outputs, scoring)
     if scoring == "roc_auc" and len(outputs.classes) == 2 and np.ptp(rows.target) > 0:
         return AucSearch(rows, outputs)
     return Search(rows, scoring)
