@@ -8,6 +8,8 @@ namespace bagblend::detail {
 namespace {
 
 constexpr std::size_t kFewestForHistograms = 64;
+// Keeps the cells of kHistogramsAtOnce columns within a 32-bit index.
+constexpr std::size_t kMostCells = std::size_t{1} << 26U;
 
 // A histogram pays once the samples well outnumber its cells.
 bool suits_histograms(const RankedTable& table, const Node& node) {
@@ -15,7 +17,7 @@ bool suits_histograms(const RankedTable& table, const Node& node) {
     return false;
   const std::size_t slots = node.totals.size();
   const std::size_t cells = slots * (table.most_bins(resolution_for(node.size(), slots)) + 8);
-  return node.size() > kFewestForHistograms + 2 * cells;
+  return cells <= kMostCells && node.size() > kFewestForHistograms + 2 * cells;
 }
 
 }  // namespace

@@ -6,6 +6,13 @@
 namespace bagblend::detail {
 namespace {
 
+// Rounds twice, but is far quicker than the cast. Not for negative values.
+double roughly(Wide value) {
+  constexpr std::int64_t kLowBits = (std::int64_t{1} << 62U) - 1;
+  return static_cast<double>(static_cast<std::int64_t>(value >> 62U)) * 0x1p62 +
+         static_cast<double>(static_cast<std::int64_t>(value & kLowBits));
+}
+
 // Each kind of Sides starts from a left side, moves a row across with add(index), and gives the
 // exact score. Where that is slow, score(bar) may return anything less if it is less than `bar`.
 
@@ -77,12 +84,6 @@ class GiniSides : ClassSides {
   static Wide product(double first, double second) {
     return Wide{static_cast<std::int64_t>(first)} * static_cast<std::int64_t>(second);
   }
-  // Rounds twice, but is far quicker than the cast.
-  static double roughly(Wide value) {
-    constexpr std::int64_t kBase = std::int64_t{1} << 62U;
-    return static_cast<double>(static_cast<std::int64_t>(value >> 62U)) * kBase +
-           static_cast<double>(static_cast<std::int64_t>(value & (kBase - 1)));
-  }
 
   Wide left_squares_ = 0;
   Wide right_squares_ = 0;
@@ -100,7 +101,10 @@ class EntropySides : ClassSides {
     ClassSides::add(index);
     refresh(node_.slots[index]);
   }
-  [[nodiscard]] double score(double /*bar*/) const {
+  [[nodiscard]] double score(double bar) const {
+    const Wide entropy = entropy_term(weight_) + entropy_term(node_.weight - weight_) - sum_;
+    const double rough = -roughly(entropy) * kEntropyUnit;
+    if (entropy > 0 && rough * (1 - 1e-14) < bar) return rough;
     return entropy_score(sum_, weight_, node_.weight - weight_);
   }
 
