@@ -54,7 +54,9 @@ def test_frames_zero_weights_and_the_scale_of_weights_change_nothing(rule):
     X = P[:, :1]
     expected = clone(rule).fit(P[:80], y[:80], X[:80]).predict(P, X)
     frame, weights = pd.DataFrame(P, columns=list("abc")), 1e300 * (np.arange(100) < 80)
-    fitted = clone(rule).fit(frame, pd.Series(y), X, sample_weight=weights)
+    gappy = frame.copy()
+    gappy.iloc[80:] = np.nan
+    fitted = clone(rule).fit(gappy, pd.Series(y), X, sample_weight=weights)
     assert_allclose(fitted.predict(frame, X), expected, atol=1e-6)
     assert not hasattr(fitted, "predict_proba")
     with pytest.raises(ValueError, match="same order"):
@@ -66,6 +68,16 @@ def test_frames_zero_weights_and_the_scale_of_weights_change_nothing(rule):
 @parametrize_with_checks([Linear(l2=0.1), Greedy(n_steps=5), Best(), Uniform()])
 def test_scikit_learns_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_a_failed_fit_keeps_the_last_one_and_a_new_fit_replaces_it_whole():
+    P, y = probabilities()
+    rule = Linear().fit(P, y)
+    before = rule.predict_proba(P)
+    with pytest.raises(ValueError, match="l2 must be"):
+        rule.set_params(l2=-1).fit(*numbers())
+    assert_array_equal(rule.predict_proba(P), before)
+    assert not hasattr(rule.set_params(l2=0).fit(*numbers()), "classes_")
 
 
 def test_a_tied_vote_goes_to_the_first_class():

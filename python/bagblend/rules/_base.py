@@ -61,16 +61,20 @@ class Rule(BaseEstimator):
         groups : array-like of shape (n_rows,), optional
             A group's rows stay together when the rule cross-validates its own penalty.
         """
-        self._forget()
-        outputs = self._read(P, reset=True)
+        # A copy learns, so that a failure leaves this rule as it was.
+        fresh = type(self)(**self.get_params(deep=False))
+        outputs = fresh._read(P, reset=True)
         n_rows = outputs.n_rows
         weights = check_sample_weight(sample_weight, n_rows)
+        check_values(outputs, weights)
         outputs, target, labels = read_target(outputs, y, weights)
         features = self._features(X, n_rows)
         rows = HeldOut(outputs, target, labels, features, weights, encode_groups(groups, n_rows))
         if weights is not None and not weights.all():
             rows = rows.take(np.flatnonzero(weights))
-        return self._fit_checked(rows)
+        settings = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        self.__dict__ = settings | vars(fresh._fit_checked(rows))
+        return self
 
     def predict(self, P: Any, X: Any = None) -> NDArray[Any]:
         """Return the blended number or the most probable class of each row: (n_rows,)."""
@@ -120,10 +124,6 @@ class Rule(BaseEstimator):
     def _decide(self, estimate: Floats) -> NDArray[Any]:
         return estimate if estimate.ndim == 1 else self.classes_[estimate.argmax(axis=1)]
 
-    def _forget(self) -> None:
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-
     def _read(self, P: Any, *, reset: bool) -> Outputs:
         values = P.values if isinstance(P, Outputs) else P
         if isinstance(values, np.ma.MaskedArray):
@@ -140,12 +140,12 @@ class Rule(BaseEstimator):
         else:
             # Until y or the fitted rule says what the classes are.
             outputs = Unlabelled(values)
-        check_values(outputs)
         return outputs
 
     def _read_new(self, P: Any, X: Any) -> tuple[Outputs, Any]:
         check_is_fitted(self)
         outputs = self._read(P, reset=False)
+        check_values(outputs)
         if isinstance(outputs, Unlabelled):
             positions = np.arange(outputs.values.shape[2])
             outputs = Probabilities(outputs.values, positions)

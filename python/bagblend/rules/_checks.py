@@ -16,7 +16,7 @@ class Unlabelled(Outputs):
     """Probabilities that came as a plain array."""
 
 
-def check_values(outputs: Outputs) -> None:
+def check_values(outputs: Outputs, weights: Floats | None = None) -> None:
     """Refuse values that are not what their kind promises, naming the first."""
     values = outputs.values
     if isinstance(outputs, Votes):
@@ -42,9 +42,11 @@ def check_values(outputs: Outputs) -> None:
             )
         with np.errstate(all="ignore"):
             valid = np.abs(values @ np.ones(width, values.dtype) - 1) < 0.05
-        if valid.all() and values.min() < 0:
-            valid = values.min(axis=2) >= 0
+        if not values.min() >= 0:
+            valid &= values.min(axis=2) >= 0
         remedy = "A 3-D P must hold probabilities, which sum to 1 over its last axis"
+    if weights is not None:
+        valid[weights == 0] = True
     if not valid.all():
         row, member = np.unravel_index(valid.argmin(), valid.shape)
         found = str(values[row, member]).replace("nan", "NaN")

@@ -26,7 +26,7 @@ class _KnownClasses(ClassifierMixin, BaseEstimator):
         self.classes = self.classes_ = classes
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self.classes_.take(self.estimate.argmax(axis=1))
+        return np.asarray(self.classes_[self.estimate.argmax(axis=1)])
 
     def predict_proba(self, X: Any) -> Floats:
         return self.estimate
