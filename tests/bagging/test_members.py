@@ -182,3 +182,7 @@ def test_several_outputs_equal_one_bag_an_output(member):
     second = bag_of(member, 20, oob_score=True).fit(X, targets[:, 1])
     assert_allclose(both.predict(X)[:, 1], second.predict(X))
     assert_allclose(both.oob_prediction_[:, 1], second.oob_prediction_)
+
+
+def test_integer_labels_held_as_objects_reach_members_as_integers():
+    assert bag_of(LogisticRegression()).fit(X, y.astype(object)).predict([[11]]) == 1

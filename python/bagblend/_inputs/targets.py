@@ -59,6 +59,10 @@ def encode_labels(
         classes, codes[kept] = factorize(labels[kept], "y")
     else:
         classes, codes = factorize(labels, "y")
+    if classes.dtype.kind == "O" and all(isinstance(label, int | np.integer) for label in classes):
+        # scikit-learn's estimators and metrics refuse integers held as objects.
+        natural = np.array(classes.tolist())
+        classes = natural if natural.dtype.kind in "biu" else classes
     if classes.dtype.kind in "fcO":
         for label in classes.tolist():
             if isinstance(label, complex) or (isinstance(label, float) and not label.is_integer()):
