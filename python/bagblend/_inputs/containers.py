@@ -21,7 +21,7 @@ def column_names(frame: Any) -> list[Any]:
     """Return the names of a frame's columns."""
     if nw.dependencies.is_pandas_dataframe(frame):
         return list(frame.columns.tolist())
-    return nw.from_native(frame, eager_only=True).columns
+    return list(nw.from_native(frame, eager_only=True).columns)
 
 
 def as_table(X: Any) -> Any:
