@@ -83,7 +83,11 @@ def test_linear_blend_of_classes(race):
 def test_overhead_beside_the_members_own_time(race):
     X, y = (part[:10_000] for part in workloads.workload_a()[:2])
     tree = DecisionTreeClassifier(max_depth=8, max_features=0.3, random_state=0)
-    members = [("tree", tree), ("bayes", GaussianNB()), ("line", LinearDiscriminantAnalysis())]
+    members = [
+        ("tree", tree),
+        ("shallow", clone(tree).set_params(max_depth=4)),
+        ("bayes", GaussianNB()),
+    ]
 
     def members_alone():
         for _, member in members:

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -144,6 +145,14 @@ def test_fits_go_to_the_users_joblib_backend_and_show_progress(capsys):
     # Joblib's default processes would have left this list empty.
     assert CALLS.count("fit") == 6
     assert "6/6" in capsys.readouterr().err
+
+
+def test_member_scores_are_scikit_learns_weighted_log_loss():
+    (X, y), weights = noise(100), np.arange(1.0, 101)
+    members = [("tree", DecisionTreeClassifier()), ("line", LogisticRegression())]
+    blend = BlendingClassifier(members, random_state=0).fit(X, y, weights)
+    expected = [-log_loss(y, blend.oof_predictions_[:, t], sample_weight=weights) for t in (0, 1)]
+    assert_allclose(blend.member_scores_, expected)
 
 
 def test_the_summary_scores_the_blend_on_rows_that_its_rule_did_not_see(capsys):

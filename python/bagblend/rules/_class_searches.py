@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Rows, Votes
+from bagblend.rules._scoring import SMALLEST_LIKELIHOOD
 from bagblend.rules._searches import Search
 
-# Where scikit-learn's log loss clips.
-_SMALLEST_LIKELIHOOD = np.finfo(np.float64).eps
 # The length of a float32 sum, which bounds its rounding.
 _SUMMED_ROWS = 2048
 # A lead that one member cannot overturn, even if its probabilities sum to a little over 1.
@@ -40,7 +39,7 @@ class LogLossSearch(Search):
             if bounds[member] < best:
                 break
             np.add(self.total, self.likelihoods[member], out=buffer)
-            np.maximum(buffer, size * _SMALLEST_LIKELIHOOD, out=buffer)
+            np.maximum(buffer, size * SMALLEST_LIKELIHOOD, out=buffer)
             scores[member] = np.log(buffer, out=buffer) @ self.shares
             best = max(best, scores[member])
         return np.asarray(scores - np.log(size))
@@ -53,7 +52,7 @@ class LogLossSearch(Search):
         for first in range(0, len(slopes), _SUMMED_ROWS):
             rows = slice(first, first + _SUMMED_ROWS)
             rises += self.rounded[:, rows] @ rounded[rows]
-        base = np.maximum(self.total, (self.size + 1) * _SMALLEST_LIKELIHOOD)
+        base = np.maximum(self.total, (self.size + 1) * SMALLEST_LIKELIHOOD)
         level = np.log(contact) @ self.shares + slopes @ (base - contact)
         return np.asarray(level + rises * (1 + _SUMMED_ROWS * 2.0**-23) + 1e-10)
 

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import check_scoring, log_loss
+from sklearn.metrics import check_scoring
 
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Probabilities
+
+# Where scikit-learn's log loss clips.
+SMALLEST_LIKELIHOOD = np.finfo(np.float64).eps
 
 
 class _KnownNumbers(RegressorMixin, BaseEstimator):
@@ -49,9 +52,9 @@ def score_estimate(scoring: Any, estimate: Floats, rows: HeldOut) -> float:
         return float(check_scorer(scoring)(_KnownNumbers(estimate), X, rows.target, **weights))
     classes = rows.outputs.classes
     if scoring == "neg_log_loss":
-        # The scorer itself refuses rows that lack a class.
-        shares = estimate / estimate.sum(axis=1, keepdims=True)
-        return -float(log_loss(rows.target, shares, labels=np.arange(len(classes)), **weights))
+        # The scorer itself refuses rows that lack a class, and takes longer than many members.
+        own = estimate[np.arange(len(rows)), rows.target]
+        return float(np.average(np.log(own.clip(SMALLEST_LIKELIHOOD)), weights=rows.weights))
     return float(check_scorer(scoring)(_KnownClasses(estimate, classes), X, rows.y, **weights))
 
 
