@@ -13,6 +13,7 @@ TASKS = [
     ("gini", 40),
     ("entropy", 2),
     ("entropy", 5),
+    ("error", 3),
     ("squared_error", 0),
 ]
 each_task = pytest.mark.parametrize(("criterion", "n_classes"), TASKS)

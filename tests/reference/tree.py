@@ -58,6 +58,8 @@ def purity(criterion, sums):
     """Minus a side's weighted impurity, up to terms that every split shares."""
     if criterion == "squared_error":
         return sums[:, 1] ** 2 / sums[:, 0]
+    if criterion == "error":
+        return sums.max(axis=1)
     shares = sums / sums.sum(axis=1, keepdims=True)
     if criterion == "gini":
         return (sums * shares).sum(axis=1)

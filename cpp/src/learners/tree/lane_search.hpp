@@ -5,7 +5,7 @@
 // the keys then scores every gap of every lane by the exact formula. The time depends on the
 // node's size alone, so noise, ties and duplicate columns cost nothing extra.
 //
-// Entropy, 0/1 error and real weights share the sort, and are then swept a lane at a time.
+// Entropy, 0/1 error and weighted Gini share the sort, and are then swept a lane at a time.
 #pragma once
 
 #include <algorithm>

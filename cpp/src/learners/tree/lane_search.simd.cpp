@@ -67,8 +67,11 @@ class LaneSearch {
 
  private:
   [[nodiscard]] Method choose_method() const {
+    // Lanes hold min_leaf against weights, and square them in doubles.
+    if (node_.is_regression() && (!node_.has_real_weights || node_.min_leaf == 1)) {
+      return Method::targets;
+    }
     if (node_.has_real_weights) return Method::sweep;
-    if (node_.is_regression()) return Method::targets;
     const bool fits = std::bit_width(node_.count_bits) + slot_bits_ <= tag_bits_ &&
                       node_.count <= kMostRowsForLaneGini;
     if (node_.criterion != Criterion::gini || !fits) return Method::sweep;
