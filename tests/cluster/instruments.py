@@ -1,17 +1,36 @@
-"""What the tests send to workers, which must be able to import it."""
+"""The test cluster, and what is sent to its workers, which must be able to import it."""
 
 import os
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
 import pandas as pd
-from distributed import WorkerPlugin
+from distributed import Client, LocalCluster, WorkerPlugin
 
 WORKERS = 2
 
 _arrivals = Counter()
+
+
+@contextmanager
+def loopback_client(folder, **options):
+    """Start worker processes on loopback, with no dashboard, and stop them afterwards."""
+    with (
+        LocalCluster(
+            n_workers=WORKERS,
+            host="127.0.0.1",
+            dashboard_address=None,
+            # The scheduler serves HTTP even so, and its usual port may be taken.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            local_directory=folder,
+            **options,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
 
 
 class Tracer:

@@ -101,9 +101,8 @@ def test_a_worker_s_error_reaches_the_caller_and_leaves_no_model(client):
 
 def test_workers_get_scikit_learn_s_settings(client):
     with config_context(enable_metadata_routing=True):
-        ridge = Ridge().set_fit_request(sample_weight=False)
+        ridge = Ridge().set_fit_request(sample_weight="importance")
         bag = bb.BaggingRegressor(ridge, 8, random_state=0)
-        bag.estimator.set_fit_request(sample_weight="importance")
         data = numbers(X), TARGET
         assert_array_equal(
             fit_on(client, bag, *data, importance=WEIGHTS).predict(numbers(X)),

@@ -1,7 +1,7 @@
 """Runs tasks on joblib's active backend, so that what they share goes once to each worker."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
@@ -37,7 +37,8 @@ def run_tasks(
         parallel = Parallel(
             n_jobs, return_as="generator" if backend.supports_return_generator else "list"
         )
-        return iter(parallel(delayed(work)(item) for item in items))
+        results: Iterable[Result] = parallel(delayed(work)(item) for item in items)
+        return iter(results)
     if _is_dask(backend):
         from bagblend._cluster.dask_tasks import run_on_dask
 
