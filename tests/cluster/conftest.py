@@ -1,3 +1,6 @@
+from contextlib import ExitStack
+
+import dask
 import pytest
 
 from cluster.instruments import WORKERS, loopback_client
@@ -5,9 +8,15 @@ from cluster.instruments import WORKERS, loopback_client
 
 @pytest.fixture(scope="session")
 def shared_client(tmp_path_factory):
-    with loopback_client(tmp_path_factory.mktemp("workers"), threads_per_worker=2) as client:
-        # On a timer, it drops an idle worker's copies, which would make counts of them vary.
-        client.amm.stop()
+    # These two move tasks and drop copies on a timer, so counts of either would vary by chance.
+    steady = {
+        "distributed.scheduler.work-stealing": False,
+        "distributed.scheduler.active-memory-manager.start": False,
+    }
+    with ExitStack() as stack:
+        with dask.config.set(steady):
+            folder = tmp_path_factory.mktemp("workers")
+            client = stack.enter_context(loopback_client(folder, threads_per_worker=2))
         yield client
 
 
