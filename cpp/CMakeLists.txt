@@ -48,3 +48,14 @@ if(BAGBLEND_PYTHON)
   target_link_libraries(_core PRIVATE bagblend)
   install(TARGETS _core DESTINATION bagblend COMPONENT python)
 endif()
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bagblend)
+install(TARGETS bagblend EXPORT bagblend INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/bagblend TYPE INCLUDE)
+install(EXPORT bagblend FILE bagblend-targets.cmake NAMESPACE bagblend::
+  DESTINATION ${package_folder})
+write_basic_package_version_file(bagblend-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/bagblend-config.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/bagblend-config-version.cmake DESTINATION ${package_folder})

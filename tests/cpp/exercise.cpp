@@ -1,0 +1,71 @@
+#include "exercise.hpp"
+
+#include <optional>
+#include <span>
+#include <stdexcept>
+
+#include "scenarios.hpp"
+#include "storage/checksum.hpp"
+#include "storage/payload.hpp"
+
+namespace testing {
+
+using namespace bagblend;
+
+std::uint32_t digest(const Bag& bag, const Features& features, const Execution& execution) {
+  detail::ByteWriter results;
+  const auto record = [&](const auto& matrix) {
+    results.put_array(std::span(matrix.row(0), matrix.rows() * matrix.columns()));
+  };
+  results.put_array(to_bytes(bag));
+  if (bag.classes() == 0) {
+    results.put_array(bag.predict_values(features, execution));
+    results.put_array(bag.predict_values(features.slice(0, 1), execution));
+  } else {
+    results.put_array(bag.predict_classes(features, execution));
+    record(bag.predict_probabilities(features, execution));
+    record(bag.predict_scores(features.slice(0, 1), execution));
+    record(bag.member_votes(features, execution));
+  }
+  record(bag.member_outputs(features, execution));
+  results.put_array(bag.feature_importances());
+  if (features.rows() == bag.plan().population().rows) record(bag.out_of_bag(features, execution));
+  return detail::crc32(results.take());
+}
+
+std::string payload_of(const Bag& bag) {
+  detail::ByteWriter writer;
+  detail::write_bag(writer, bag);
+  return writer.take();
+}
+
+bool load_and_use(std::string_view payload) {
+  std::optional<Bag> bag;
+  try {
+    detail::ByteReader reader(payload);
+    bag = detail::read_bag(reader);
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+
+  // A sound file may still describe a job far too large to run thousands of times a second.
+  const auto& sampler = bag->plan();
+  const Sampling& sampling = sampler.sampling();
+  if (bag->columns() > 300 || bag->classes() > 300 || sampling.columns.value_or(0) > 300)
+    return true;
+  const bool small_bags = sampler.population().rows <= 200 && sampling.size.value_or(0) <= 1000 &&
+                          sampling.fraction.value_or(0) <= 10;
+  const Sample sample(small_bags ? sampler.population().rows : 1 + (sampler.population().rows == 1),
+                      bag->columns(), 0, bag->learner().name != "pocket");
+  digest(*bag, sample.data(payload.size() % 2 == 0).features, {.threads = 1});
+  if (bag->learner().name != "pocket") describe_tree(bag->member(0));
+  try {
+    static_cast<void>(bag->extract(0));
+  } catch (const std::invalid_argument&) {
+    // Only drawing a member's columns shows that it uses others.
+    return false;
+  }
+  return true;
+}
+
+}  // namespace testing
