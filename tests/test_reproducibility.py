@@ -74,10 +74,23 @@ def results_of_kernels(n_jobs):
     ]
 
 
+def results_of_diagnostics(n_jobs):
+    X, y, _ = make_data(0, "gaps")
+    bag = bb.BaggingRegressor(bb.TreeRegressor(max_depth=5), 70, oob_score=True, random_state=1)
+    bag.set_params(n_jobs=n_jobs).fit(X, y)
+    return [
+        np.array(bb.diagnostics.ambiguity(bag, X, y)),
+        bb.diagnostics.oob_curve(bag, X, y).error,
+        np.array(bb.diagnostics.oob_importance(bag, X, y)[:2]),
+        bag.predict_interval(X[:101]),
+    ]
+
+
 @cache
 def digests(n_jobs):
     results = {name: results_of_fit(name, n_jobs) for name in FITS}
     results["kernels"] = results_of_kernels(n_jobs)
+    results["diagnostics"] = results_of_diagnostics(n_jobs)
     return {
         name: [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
         for name, arrays in results.items()

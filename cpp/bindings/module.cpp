@@ -6,6 +6,7 @@ void bind_runtime(pybind11::module_& module);
 void bind_sampling(pybind11::module_& module);
 void bind_dataset(pybind11::module_& module);
 void bind_bag(pybind11::module_& module);
+void bind_diagnostics(pybind11::module_& module);
 void bind_reductions(pybind11::module_& module);
 void bind_gram(pybind11::module_& module);
 void bind_pocket(pybind11::module_& module);
@@ -21,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   bind_sampling(module);
   bind_dataset(module);
   bind_bag(module);
+  bind_diagnostics(module);
   bind_reductions(module);
   bind_gram(module);
   bind_pocket(module);

@@ -1,6 +1,6 @@
 """Exact, fast bagging and blending on a C++ core."""
 
-from bagblend import kernels, rules
+from bagblend import diagnostics, kernels, plot, rules
 from bagblend._bagging import BaggingClassifier, BaggingRegressor, Blocks, load
 from bagblend._blending import BlendingClassifier, BlendingRegressor
 from bagblend._execution import build_info
@@ -26,7 +26,9 @@ __all__ = [
     "TreeClassifier",
     "TreeRegressor",
     "build_info",
+    "diagnostics",
     "kernels",
     "load",
+    "plot",
     "rules",
 ]

@@ -188,6 +188,28 @@ def join(parts: Sequence[Bag]) -> Bag: ...
 def save(bag: Bag, path: str | PathLike[str]) -> None: ...
 def load(path: str | PathLike[str]) -> Bag: ...
 
+# Diagnostics
+
+def ambiguity(bag: Bag, data: Dataset, threads: int) -> tuple[_Floats, _Floats, _Floats]:
+    """Each row's member error, spread and ensemble error."""
+
+def out_of_bag_curve(bag: Bag, training: Dataset, threads: int) -> tuple[_Floats, _Floats]:
+    """After each member: the error, and the share of the weight that it covers."""
+
+def out_of_bag_importance(
+    bag: Bag, training: Dataset, repeats: int, seed: int, threads: int
+) -> tuple[_Floats, _Floats, int]:
+    """Each column's mean and standard deviation over members, and how many members counted."""
+
+def importance_shuffle(rows: int, seed: int, member: int, repeat: int) -> NDArray[np.uint32]: ...
+def check_training_fingerprint(trained: int, found: int) -> None: ...
+
+class Jackknife:
+    def __init__(
+        self, plan: SamplingPlan, members: int, residuals: ArrayLike, level: float, threads: int
+    ) -> None: ...
+    def intervals(self, estimates: ArrayLike, threads: int) -> _Floats: ...
+
 # Reductions
 
 def sign_vote(votes: NDArray[Any], weights: NDArray[Any] | None, threads: int) -> NDArray[Any]: ...

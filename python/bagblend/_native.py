@@ -1,6 +1,6 @@
 """The bridge between tables and the core's datasets and bags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,16 @@ def make_dataset(data: TrainingData, learner: Any) -> tuple[_core.Dataset, _core
     return dataset, schema
 
 
+def row_blocks(table: Any) -> Iterator[tuple[slice, Any]]:
+    """Yield the places and rows of a table's blocks: one, unless it is sparse."""
+    if not sparse.issparse(table):
+        yield slice(None), table
+        return
+    rows = table.tocsr()
+    for block in gen_batches(rows.shape[0], max(_BLOCK_CELLS // rows.shape[1], 1)):
+        yield block, rows[block]
+
+
 class NativeModel:
     """A bag of the core, which predicts from tables as users hold them."""
 
@@ -66,6 +76,6 @@ class NativeModel:
         threads = native_threads(n_jobs)
         if isinstance(table, np.ndarray) or not sparse.issparse(table):
             return method(dense_features(table, self._codebook), threads)
-        rows = table.tocsr()
-        blocks = gen_batches(rows.shape[0], max(_BLOCK_CELLS // rows.shape[1], 1))
-        return np.concatenate([method(self.features(rows[block]), threads) for block in blocks])
+        return np.concatenate(
+            [method(self.features(rows), threads) for _, rows in row_blocks(table)]
+        )

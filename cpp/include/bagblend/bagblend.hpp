@@ -3,6 +3,7 @@
 
 #include "bagblend/bag.hpp"
 #include "bagblend/dataset.hpp"
+#include "bagblend/diagnostics.hpp"
 #include "bagblend/execution.hpp"
 #include "bagblend/matrix.hpp"
 #include "bagblend/pocket.hpp"

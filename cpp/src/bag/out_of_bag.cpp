@@ -9,17 +9,22 @@
 namespace bagblend {
 namespace detail {
 
+std::size_t out_of_bag_batch(std::size_t rows) {
+  return std::max<std::size_t>(128, (std::size_t{1} << 24U) / std::max(rows, kOutOfBagRun));
+}
+
 void sweep_out_of_bag(const BagState& state, const Features& training_features, Job& job,
-                      FunctionRef<void(const OutOfBagBlock&)> visit) {
+                      FunctionRef<void(const OutOfBagBlock&)> visit,
+                      FunctionRef<void(std::size_t)> end_batch) {
   const std::size_t rows = training_features.rows();
   require(rows == state.plan.population().rows, "out-of-bag results need the ",
           state.plan.population().rows, " training rows, not ", rows, " rows.");
   state.feature_check(training_features).check_all(job);
 
   // A block of rows stays in cache while a batch of members takes turns with it.
-  const std::size_t batch = std::max<std::size_t>(128, (std::size_t{1} << 24U) / rows);
+  const std::size_t batch = out_of_bag_batch(rows);
   const std::size_t block =
-      std::min<std::size_t>(round_up(divide_up(rows, job.threads()), 64), 8192);
+      std::min<std::size_t>(round_up(divide_up(rows, job.threads()), kOutOfBagRun), 8192);
   for (std::size_t first = 0; first < state.members.size(); first += batch) {
     const std::size_t members = std::min(batch, state.members.size() - first);
     const LeftOutRows left_out(state.plan.sampler(), state.first_member + first, members, job);
@@ -36,6 +41,7 @@ void sweep_out_of_bag(const BagState& state, const Features& training_features, 
       }
     };
     job.for_each_block(rows, block, 5.0 * static_cast<double>(rows * members), sweep_block);
+    end_batch(members);
   }
 }
 

@@ -4,7 +4,6 @@ Predictions are added up as they come, so memory does not grow with the number o
 members are split into tasks by their number alone, so ``n_jobs`` cannot change a sum's order.
 """
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,6 +22,7 @@ from bagblend._bagging.member_set import LazySequence, Order, as_decision
 from bagblend._bagging.other_training import Samples, train_estimators
 from bagblend._bagging.sampling import make_plan
 from bagblend._inputs import count_rows, take_rows
+from bagblend._inputs.fingerprint import fingerprint
 
 _MOST_TASKS = 32
 
@@ -39,8 +39,8 @@ class OtherMembers:
     blend: _core.Blend
     #: (n_classes,), (n_outputs,) or (): the shape of one member's output for one row.
     output_shape: tuple[int, ...]
-    #: Of the targets, which tell whether rows kept their places; None if members saw different.
-    checksum: int | None
+    #: Of the training data; 0 if the members did not all see the same.
+    fingerprint: int
 
     @classmethod
     def train(
@@ -55,6 +55,7 @@ class OtherMembers:
         if earlier is not None and shape != earlier.output_shape:
             raise ValueError("warm_start needs as many outputs in y as in the first fit.")
         samples = Samples(make_plan(data, order.sampling, order.seed), order.estimator)
+        seen = fingerprint(data.table, data.y)
         fitted = train_estimators(order, samples, n_jobs, on_progress)
         return cls(
             fitted if earlier is None else earlier.fitted + fitted,
@@ -62,7 +63,7 @@ class OtherMembers:
             data.classes,
             _core.Blend(voting=order.voting),
             shape,
-            zlib.crc32(data.y.data) if earlier is None or earlier.all_trained_on(order) else None,
+            seen if earlier is None or earlier.fingerprint == seen else 0,
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -84,7 +85,7 @@ class OtherMembers:
         return replace(self, blend=blend)
 
     def all_trained_on(self, order: Order) -> bool:
-        return self.checksum == zlib.crc32(order.data.y.data)
+        return self.fingerprint == fingerprint(order.data.table, order.data.y)
 
     def estimators(self, template: Any, classes: NDArray[Any] | None) -> Sequence[Any]:
         return LazySequence(len(self), self.fitted.__getitem__)
@@ -114,6 +115,10 @@ class OtherMembers:
 
     def member_outputs(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         return self._stack(self._soft_output, table, n_jobs)
+
+    def estimate(self, table: Any, index: int) -> NDArray[Any]:
+        """Return what one member adds to a plain average: targets, probabilities or a vote."""
+        return self._apply(self._output, table, index)
 
     def out_of_bag(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         parts = _in_tasks(partial(self._sum_left_out, table), range(len(self)), n_jobs)
@@ -193,7 +198,7 @@ class OtherMembers:
             left_out[self.plan.rows(index)] = False
             rows = left_out.nonzero()[0]
             if rows.size:
-                total[rows] += self._apply(self._output, take_rows(table, rows), index)
+                total[rows] += self.estimate(take_rows(table, rows), index)
                 counts += left_out
         return total, counts
 

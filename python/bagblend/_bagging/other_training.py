@@ -26,9 +26,9 @@ class Samples:
     def __init__(self, plan: _core.SamplingPlan, estimator: Any) -> None:
         self.plan = plan
         self._takes_weights = weight_parameter(estimator) is not None
-        self._pairwise = get_tags(estimator).input_tags.pairwise
+        self.pairwise = get_tags(estimator).input_tags.pairwise
         self._all_columns = not (plan.sampling.columns or plan.sampling.columns_with_replacement)
-        if self._pairwise and not (self._all_columns and plan.n_rows == plan.n_columns):
+        if self.pairwise and not (self._all_columns and plan.n_rows == plan.n_columns):
             raise ValueError(
                 f"{type(estimator).__name__} takes a precomputed kernel or distances, so X must be "
                 "square, and max_features and bootstrap_features must keep their defaults."
@@ -46,7 +46,7 @@ class Samples:
 
     def select_columns(self, table: Any, member: int) -> Any:
         """Return the member's columns of ``table``."""
-        if self._pairwise:
+        if self.pairwise:
             return take_columns(table, self.rows(member)[0])
         return table if self._all_columns else take_columns(table, self.plan.columns(member))
 

@@ -1,5 +1,6 @@
 """The bag of regressors."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
+from bagblend._bagging.intervals import jackknife_intervals
 from bagblend._inputs.training import TrainingData
 from bagblend._learners import NativeLearner, TreeRegressor
 from bagblend.rules._outputs import Numbers, Outputs
@@ -75,6 +77,29 @@ class BaggingRegressor(RegressorMixin, Bagging):
         ndarray of shape (n_rows, n_members) or (n_rows, n_members, n_outputs)
         """
         return self._predict(self._members.member_outputs, "predict", X, {})
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
+        """Return jackknife+-after-bootstrap intervals (Kim, Xu and Barber, 2020), with no refit.
+
+        The bag must have been fitted with ``oob_score=True``. Coverage is an average over rows
+        like the training rows, and no promise about any one row. Groups, blocks, unequal sample
+        weights, learned weights, and too few members or rows are errors.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        level : float, default=0.9
+            The share of targets to cover, from 0.5 to below 1.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2) or (n_rows, n_outputs, 2)
+            The lower and upper ends.
+        """
+        residuals = self.__dict__.get("_oob_residuals")
+        return self._predict(
+            partial(jackknife_intervals, self._members, residuals, level), "predict", X, {}
+        )
 
     def _member_outputs(self, X: Any) -> Outputs:
         values = self.predict_members(X)

@@ -14,14 +14,6 @@ namespace {
 
 constexpr std::size_t kRowsInFlight = 128;
 
-// NaN is neither above nor below a threshold.
-std::uint32_t follow(const Split& split, double value) {
-  const std::uint32_t missing_goes_left = split.test / kMissingGoesLeft;
-  const std::uint32_t goes_left = std::uint32_t{!(value > split.threshold)} &
-                                  (std::uint32_t{value <= split.threshold} | missing_goes_left);
-  return split.right ^ ((split.left ^ split.right) & (0 - goes_left));
-}
-
 template <class T>
 void route_rows(const MatrixView<T> view, const Split* splits, std::span<const std::uint32_t> rows,
                 std::uint32_t* leaves) {
@@ -43,7 +35,7 @@ void route_rows(const MatrixView<T> view, const Split* splits, std::span<const s
     for (std::size_t one = 0; one < active; ++one)
       values[one] = starts[one][columns[one] * view.column_stride];
     for (std::size_t one = 0; one < active; ++one)
-      links[one] = follow(splits[links[one]], values[one]);
+      links[one] = splits[links[one]].follow(values[one]);
     std::size_t kept = 0;
     for (std::size_t one = 0; one < active; ++one) {
       const std::uint32_t link = links[one];
@@ -69,7 +61,7 @@ void TreeMember::route(const Features& features, std::span<const std::uint32_t> 
   if (splits_.size() == 1) {
     features.visit([&, split = splits_.front()](const auto view) {
       for (const std::uint32_t row : rows)
-        *leaves++ = follow(split, view(row, split.column())) & ~kLeafLink;
+        *leaves++ = split.follow(view(row, split.column())) & ~kLeafLink;
     });
     return;
   }

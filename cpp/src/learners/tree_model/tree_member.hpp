@@ -27,6 +27,14 @@ struct Split {
 
   [[nodiscard]] std::uint32_t column() const { return test & ~kMissingGoesLeft; }
   [[nodiscard]] bool missing_goes_left() const { return (test & kMissingGoesLeft) != 0; }
+  // The link that a value takes, found without a branch. NaN is neither above nor below a
+  // threshold.
+  [[nodiscard]] std::uint32_t follow(double value) const {
+    const std::uint32_t missing_left = test / kMissingGoesLeft;
+    const std::uint32_t goes_left =
+        std::uint32_t{!(value > threshold)} & (std::uint32_t{value <= threshold} | missing_left);
+    return right ^ ((left ^ right) & (0 - goes_left));
+  }
 };
 
 class TreeMember final : public Member {

@@ -1,0 +1,92 @@
+// Why a bag works, and how far to trust it. Results are bit-identical for any thread count and
+// instruction set.
+//
+// A Dataset gives the features, and labels or targets as the bag needs. Out-of-bag results weigh
+// rows as the bag's sampling plan does, and treat members alike whatever the blend's weights.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "bagblend/bag.hpp"
+
+namespace bagblend {
+
+namespace detail {
+struct ScoredRows;
+}
+
+/// Squared distances, one of each a row: member_error = spread + ensemble_error. For classes they
+/// lie between probability vectors, and the truth is certain of the row's label.
+struct Ambiguity {
+  /// From the members to the truth, averaged by the members' weights.
+  std::vector<double> member_error;
+  /// From the members to their average, averaged likewise.
+  std::vector<double> spread;
+  /// From that average to the truth.
+  std::vector<double> ensemble_error;
+};
+
+/// The bag's link must be Link::average.
+Ambiguity ambiguity(const Bag& bag, const Dataset& data, const Execution& execution = {});
+
+/// Entry t describes the bag's first t + 1 members.
+struct OutOfBagCurve {
+  /// The error rate or mean squared error over the rows with an estimate; NaN if there are none.
+  std::vector<double> error;
+  /// Those rows' share of the weight.
+  std::vector<double> scored;
+};
+
+OutOfBagCurve out_of_bag_curve(const Bag& bag, const Dataset& training,
+                               const Execution& execution = {});
+
+/// Throws unless `found`, the fingerprint of some data, is that of a bag's training data.
+void check_training_fingerprint(std::uint64_t trained, std::uint64_t found);
+
+struct Shuffling {
+  /// Shuffles a member and column.
+  std::size_t repeats = 1;
+  std::uint64_t seed = 0;
+};
+
+/// By column: how much a member's error rate or mean squared error on the rows that it left out
+/// rises when the column is shuffled among them.
+struct Importance {
+  /// Over the members that left out two rows or more.
+  std::vector<double> mean;
+  /// The standard deviation over the same.
+  std::vector<double> deviation;
+  /// How many they are. With none, the rest is zero.
+  std::size_t members = 0;
+};
+
+Importance out_of_bag_importance(const Bag& bag, const Dataset& training,
+                                 const Shuffling& shuffling = {}, const Execution& execution = {});
+
+/// The shuffle behind out_of_bag_importance: the i-th of `rows` left-out rows takes its value from
+/// the one at result[i], which is never itself unless it is alone.
+std::vector<std::uint32_t> importance_shuffle(std::size_t rows, std::uint64_t seed,
+                                              std::size_t member, std::size_t repeat);
+
+/// Jackknife+-after-bootstrap prediction intervals (Kim, Xu and Barber, 2020) around the plain
+/// average of a plan's first `members` members. Holds a bit a training row and member.
+class Jackknife {
+ public:
+  /// `residuals` holds each training row's target less its out-of-bag estimate. Throws if the plan,
+  /// or too few members or rows, would void the guarantee of coverage.
+  Jackknife(const SamplingPlan& plan, std::size_t members, std::span<const double> residuals,
+            double level, const Execution& execution = {});
+
+  /// (rows, 2) lower and upper ends, from the (rows, members) estimates of Bag::member_outputs.
+  [[nodiscard]] Matrix<double> intervals(MatrixView<double> estimates,
+                                         const Execution& execution = {}) const;
+
+ private:
+  std::shared_ptr<const detail::ScoredRows> rows_;
+};
+
+}  // namespace bagblend

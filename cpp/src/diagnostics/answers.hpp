@@ -1,0 +1,18 @@
+// The right answers that diagnostics hold members to, and what each row counts for.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "bag/state.hpp"
+
+namespace bagblend::detail {
+
+// Requires features that suit the bag in shape, and a label or target of its kind for each row.
+void check_answers(const BagState& state, const Dataset& data);
+
+// Requires the very data that the bag was trained on. Returns the rows' weights, at most 1.
+std::vector<double> check_training_data(const BagState& state, const Dataset& data,
+                                        const Execution& execution);
+
+}  // namespace bagblend::detail

@@ -1,0 +1,177 @@
+// Breiman's permutation importance: each member is scored on the rows that it left out.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "bagblend/diagnostics.hpp"
+#include "diagnostics/answers.hpp"
+#include "diagnostics/detours.hpp"
+#include "runtime/errors.hpp"
+#include "runtime/random.hpp"
+#include "sampling/left_out.hpp"
+
+namespace bagblend {
+namespace detail {
+namespace {
+
+// Keeps shuffles apart from the bags that the same seed draws.
+constexpr std::uint64_t kShuffleStream = 0x73687566666C65;
+constexpr std::size_t kBatchCells = std::size_t{1} << 20U;
+
+// Sattolo's shuffle: one random cycle, so that every row gets another's value.
+void shuffle(std::span<std::uint32_t> rows, std::uint64_t seed, std::size_t member,
+             std::size_t repeat) {
+  Random random(derive(derive(mix(seed) ^ kShuffleStream, member), repeat));
+  for (auto count = static_cast<std::uint32_t>(rows.size()); count > 1; --count) {
+    std::swap(rows[count - 1], rows[random.below(count - 1)]);
+  }
+}
+
+struct Study {
+  const BagState& state;
+  const Dataset& data;
+  Shuffling shuffling;
+  std::vector<double> weights;
+  // Errors are measured in this power of two, so that their fourth powers stay in range.
+  int exponent;
+};
+
+int exponent_of_targets(const Dataset& data, std::span<const double> weights) {
+  double largest = 0;
+  for (std::size_t row = 0; row < data.targets.size(); ++row) {
+    if (weights[row] > 0) largest = std::max(largest, std::abs(data.targets[row]));
+  }
+  return std::isnormal(largest) ? std::ilogb(largest) : 0;
+}
+
+// Scores one member at a time.
+class Examiner {
+ public:
+  explicit Examiner(const Study& study)
+      : study_(study),
+        per_unit_(std::ldexp(1.0, -study.exponent)),
+        finder_(study.data.features),
+        leaves_(finder_.tile_rows()),
+        errors_(finder_.tile_rows()) {}
+
+  // Writes each column's rise in error. Returns false if the member left out too few rows.
+  bool examine(std::size_t index, const LeftOutRows& left_out, std::size_t place_in_batch,
+               std::span<double> rises, Job& job) {
+    const std::vector<double>& weights = study_.weights;
+    rows_.resize(weights.size());
+    rows_.resize(left_out.list(place_in_batch, 0, weights.size(), rows_.data()));
+    std::erase_if(rows_, [&](std::uint32_t row) { return weights[row] == 0; });
+    if (rows_.size() < 2) return false;
+
+    const std::size_t number = study_.state.first_member + index;
+    columns_ = study_.state.plan.columns(number);
+    columns_.erase(std::unique(columns_.begin(), columns_.end()), columns_.end());
+    std::ranges::fill(rises, 0.0);
+    for (std::size_t repeat = 0; repeat < study_.shuffling.repeats; ++repeat) {
+      donors_ = rows_;
+      shuffle(donors_, study_.shuffling.seed, number, repeat);
+      for (std::size_t first = 0; first < rows_.size(); first += finder_.tile_rows()) {
+        job.checkpoint();
+        add_tile(*study_.state.members[index], first, rises, job);
+      }
+    }
+    double total = 0;
+    for (const std::uint32_t row : rows_) total += weights[row];
+    for (double& rise : rises) rise /= total * static_cast<double>(study_.shuffling.repeats);
+    return true;
+  }
+
+ private:
+  void add_tile(const Member& member, std::size_t first, std::span<double> rises, Job& job) {
+    const std::span rows(&rows_[first], std::min(finder_.tile_rows(), rows_.size() - first));
+    const auto detours = finder_.find(member, columns_, rows, &donors_[first], leaves_.data(), job);
+    for (std::size_t place = 0; place < rows.size(); ++place) {
+      errors_[place] = error(member.leaves(), leaves_[place], rows[place]);
+    }
+    for (const auto& [place, column, leaf] : detours) {
+      const std::uint32_t row = rows[place];
+      rises[column] += study_.weights[row] * (error(member.leaves(), leaf, row) - errors_[place]);
+    }
+  }
+
+  [[nodiscard]] double error(const Leaves& leaves, std::uint32_t leaf, std::size_t row) const {
+    if (leaves.classes() > 0) {
+      const auto truth = static_cast<std::uint32_t>(study_.data.labels[row]);
+      return static_cast<int>(leaves.vote(leaf) != truth);
+    }
+    const double miss = (leaves.estimate(leaf) - study_.data.targets[row]) * per_unit_;
+    return miss * miss;
+  }
+
+  const Study& study_;
+  double per_unit_;
+  DetourFinder finder_;
+  Buffer<std::uint32_t> rows_;
+  Buffer<std::uint32_t> donors_;
+  std::vector<std::uint32_t> columns_;
+  Buffer<std::uint32_t> leaves_;
+  Buffer<double> errors_;
+};
+
+// Welford's update; `deviation` holds the sum of squares until the end.
+void add_member(const double* rises, Importance& importance) {
+  const auto members = static_cast<double>(++importance.members);
+  for (std::size_t column = 0; column < importance.mean.size(); ++column) {
+    const double step = rises[column] - importance.mean[column];
+    importance.mean[column] += step / members;
+    importance.deviation[column] += step * (rises[column] - importance.mean[column]);
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+std::vector<std::uint32_t> importance_shuffle(std::size_t rows, std::uint64_t seed,
+                                              std::size_t member, std::size_t repeat) {
+  detail::require(rows <= kMaxCount, "a shuffle takes at most ", kMaxCount, " rows.");
+  std::vector<std::uint32_t> donors(rows);
+  std::iota(donors.begin(), donors.end(), 0U);
+  detail::shuffle(donors, seed, member, repeat);
+  return donors;
+}
+
+Importance out_of_bag_importance(const Bag& bag, const Dataset& training,
+                                 const Shuffling& shuffling, const Execution& execution) {
+  using namespace detail;
+  require(shuffling.repeats >= 1, "importance needs at least one shuffle.");
+  Study study{bag.state(), training, shuffling,
+              check_training_data(bag.state(), training, execution), 0};
+  study.exponent = exponent_of_targets(training, study.weights);
+
+  const std::size_t rows = study.weights.size();
+  const std::size_t columns = bag.columns();
+  Job job(execution);
+  const std::size_t batch =
+      std::min(bag.size(), std::max(8 * job.threads(), kBatchCells / std::max(columns, rows / 64)));
+  Matrix<double> rises(batch, columns);
+  std::vector<std::uint8_t> examined(batch);
+  PerWorker<Examiner> examiners(job);
+  Importance importance{std::vector<double>(columns), std::vector<double>(columns)};
+  for (std::size_t first = 0; first < bag.size(); first += batch) {
+    const std::size_t members = std::min(batch, bag.size() - first);
+    const LeftOutRows left_out(bag.plan().sampler(), bag.first_member() + first, members, job);
+    const double nanoseconds = 30.0 * static_cast<double>(rows * members);
+    job.for_each(members, nanoseconds, [&](std::size_t index, std::size_t worker) {
+      examined[index] =
+          examiners.get(worker, study)
+              .examine(first + index, left_out, index, {rises.row(index), columns}, job);
+    });
+    for (std::size_t index = 0; index < members; ++index) {
+      if (examined[index] != 0) add_member(rises.row(index), importance);
+    }
+  }
+
+  const auto members = static_cast<double>(std::max<std::size_t>(importance.members, 1));
+  for (double& mean : importance.mean) mean = std::ldexp(mean, 2 * study.exponent);
+  for (double& deviation : importance.deviation) {
+    deviation = std::ldexp(std::sqrt(deviation / members), 2 * study.exponent);
+  }
+  return importance;
+}
+
+}  // namespace bagblend
