@@ -184,3 +184,24 @@ def test_no_argument_is_loaded_whole_unasked(name):
 def test_a_collection_is_refused_in_any_position():
     with pytest.raises(TypeError, match=r"^y is a Dask Array"):
         bb.BaggingRegressor().fit(X, da.from_array(TARGET))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        bb.diagnostics.ambiguity,
+        bb.diagnostics.oob_curve,
+        bb.diagnostics.oob_importance,
+        bb.plot.members,
+        bb.plot.oob_curve,
+        bb.plot.importance,
+        lambda bag, rows, y: bb.diagnostics.bias_variance(Ridge(), rows, y, X[:, :1], TARGET),
+        lambda bag, X_test, y: bb.diagnostics.bias_variance(Ridge(), X[:, :1], TARGET, X_test, y),
+    ],
+)
+def test_diagnostics_load_no_collection(call):
+    column = X[:, :1]
+    bag = bb.BaggingRegressor(n_estimators=10).fit(column, TARGET)
+    for data in ((da.from_array(column), TARGET), (column, dd.from_array(TARGET))):
+        with pytest.raises(TypeError, match="is a Dask"):
+            call(bag, *data)
