@@ -121,13 +121,13 @@ def oob_curve(
     return ax
 
 
-def weights(ensemble: Any, *, max_bars: int = 30, ax: "Axes | None" = None) -> "Axes":
+def weights(ensemble: Any, *, max_bars: int = 20, ax: "Axes | None" = None) -> "Axes":
     """Draw the members' weights as bars, the largest in size first.
 
     Parameters
     ----------
     ensemble : fitted bag, blender or rule
-    max_bars : int, default=30
+    max_bars : int, default=20
     ax : Axes, optional
     """
     check_is_fitted(ensemble)
@@ -145,7 +145,7 @@ def weights(ensemble: Any, *, max_bars: int = 30, ax: "Axes | None" = None) -> "
 
 
 def importance(
-    bag: Any, X: Any = None, y: Any = None, *, max_bars: int = 30, ax: "Axes | None" = None
+    bag: Any, X: Any = None, y: Any = None, *, max_bars: int = 20, ax: "Axes | None" = None
 ) -> "Axes":
     """Draw the columns' importances as bars, the largest first.
 
@@ -155,7 +155,7 @@ def importance(
     X, y : optional
         The bag's training data, for permutation importances with one standard deviation either
         side. Without them, the bag's ``feature_importances_`` are drawn.
-    max_bars : int, default=30
+    max_bars : int, default=20
     ax : Axes, optional
     """
     if isinstance(bag, diagnostics.Importance):

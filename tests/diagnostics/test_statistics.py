@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -176,3 +177,27 @@ def test_ambiguity_takes_learned_averages_and_refuses_linear_blends(name):
     assert_allclose(ambiguity(bag, X, y), reference.ambiguity(bag, X, y, bag.estimator_weights_))
     with pytest.raises(ValueError, match="weighted average"):
         ambiguity(bag.fit_weights(X[100:], y[100:], "linear"), X, y)
+
+
+@pytest.mark.parametrize("tree", TREES)
+def test_ambiguity_adds_up_beside_a_large_offset(tree):
+    X, y = problem(100)
+    parts = ambiguity(bb.BaggingRegressor(tree, 5, random_state=0).fit(X, y + 1e9), X, y + 1e9)
+    assert parts.member_error == pytest.approx(parts.spread + parts.ensemble_error, rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"tokens": [["a", "b"], ["c"]] * 5, "count": pd.array([1, None] * 5)}),
+        pl.DataFrame({"tokens": [["a", "b"], ["c"]] * 5}),
+        np.arange(40).reshape(10, 2, 2),
+        ["some text", "more"] * 5,
+    ],
+)
+def test_any_input_of_other_members_is_recognised(table):
+    y = np.ones(10)
+    bag = bb.BaggingRegressor(DummyRegressor(), 3, random_state=0).fit(table, y)
+    assert oob_curve(bag, table, y).error[-1] == 0
+    with pytest.raises(ValueError, match="not the data"):
+        oob_curve(bag, table[::-1], y)
