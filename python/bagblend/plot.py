@@ -220,7 +220,8 @@ def _draw_boundary(
 
 def _draw_rows(ax: "Axes", points: Floats, code: int) -> Any:
     marker = _MARKERS[code % len(_MARKERS)]
-    return ax.scatter(*points.T, s=18, color=f"C{code}", marker=marker, linewidths=0, zorder=3)
+    across, up = points.T
+    return ax.scatter(across, up, s=18, color=f"C{code}", marker=marker, linewidths=0, zorder=3)
 
 
 def _add_legend(ax: "Axes", entries: list[tuple[Any, str]]) -> None:
