@@ -19,7 +19,7 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=name_of)
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=name_of)
 def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "Agg")
     done = subprocess.run(
