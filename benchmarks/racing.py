@@ -1,5 +1,6 @@
 """Timing bagblend beside its peers, in one run on the same cores."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from workloads import Split
 # A call is repeated until it has used this long, and its fastest run counts.
 SECONDS_PER_RUNNER = 0.5
 MOST_ROUNDS = 2000
+# In a longer call, warming up no longer shows.
+SECONDS_WORTH_REPEATING = 1.5
 # Idle OpenMP and BLAS threads spin for a while, and would slow whoever runs next.
 SECONDS_TO_SETTLE = 0.15
 
@@ -61,12 +64,13 @@ def warm_up(runner: Runner) -> tuple[float, int, float | None]:
     score = None if runner.score is None else float(runner.score(result))
     if score is not None:
         time.sleep(SECONDS_TO_SETTLE)
-    return seconds, max(1, min(MOST_ROUNDS, round(SECONDS_PER_RUNNER / seconds))), score
+    rounds = min(MOST_ROUNDS, math.ceil(SECONDS_PER_RUNNER / seconds))
+    return seconds, 0 if seconds > SECONDS_WORTH_REPEATING else rounds, score
 
 
 def time_peer(runner: Runner) -> dict[str, Any]:
     first, rounds, score = warm_up(runner)
-    fastest = min(first, *(timed(runner.call)[0] for _ in range(rounds)))
+    fastest = min([first, *(timed(runner.call)[0] for _ in range(rounds))])
     return {"name": runner.name, "seconds": fastest / runner.units, "score": score}
 
 
@@ -83,7 +87,7 @@ def race(
     "fastest" stands for that peer. It is reported, never asserted.
     """
     first, rounds, score = warm_up(ours)
-    benchmark.pedantic(ours.call, rounds=rounds)
+    benchmark.pedantic(ours.call, rounds=max(rounds, 1))
     if benchmark.disabled:
         return
     fastest = min(first, benchmark.stats.stats.min)

@@ -14,6 +14,10 @@ function(bagblend_configure target)
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
+# Parsing these again for every file would take a third of the build.
+set(common_headers <algorithm> <array> <atomic> <chrono> <cmath> <functional> <map> <memory> <mutex>
+  <numeric> <optional> <span> <sstream> <string> <thread> <variant> <vector>)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*.simd.cpp)
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
@@ -21,6 +25,7 @@ list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
 add_library(bagblend STATIC ${sources})
 add_library(bagblend::bagblend ALIAS bagblend)
 bagblend_configure(bagblend)
+target_precompile_headers(bagblend PRIVATE ${common_headers})
 target_link_libraries(bagblend PRIVATE Threads::Threads)
 set_property(SOURCE src/runtime/dispatch.cpp
   PROPERTY COMPILE_DEFINITIONS BAGBLEND_VERSION="${PROJECT_VERSION}")
@@ -34,6 +39,7 @@ foreach(bytes IN LISTS vector_widths)
   add_library(bagblend_kernels_${bytes} OBJECT ${kernel_sources})
   bagblend_configure(bagblend_kernels_${bytes})
   target_compile_definitions(bagblend_kernels_${bytes} PRIVATE BAGBLEND_VECTOR_BYTES=${bytes})
+  target_precompile_headers(bagblend_kernels_${bytes} PRIVATE ${common_headers} src/runtime/simd.hpp)
   target_sources(bagblend PRIVATE $<TARGET_OBJECTS:bagblend_kernels_${bytes}>)
 endforeach()
 
@@ -45,6 +51,7 @@ if(BAGBLEND_PYTHON)
   bagblend_configure(_core)
   # Bindings only convert arguments, and -O1 builds them twice as fast.
   target_compile_options(_core PRIVATE -O1)
+  target_precompile_headers(_core PRIVATE bindings/convert.hpp)
   target_link_libraries(_core PRIVATE bagblend)
   install(TARGETS _core DESTINATION bagblend COMPONENT python)
 endif()
