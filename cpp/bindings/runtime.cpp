@@ -15,10 +15,9 @@ void bind_runtime(py::module_& module) {
                     "instruction_set"_a = info.instruction_set);
   });
 
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
   py::register_local_exception_translator([](std::exception_ptr failure) {
     try {
-      std::rethrow_exception(failure);
+      std::rethrow_exception(std::move(failure));
     } catch (const std::filesystem::filesystem_error& error) {
       errno = error.code().value();
       PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());

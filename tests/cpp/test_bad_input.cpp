@@ -85,7 +85,7 @@ void bad_use_of_a_bag() {
 void bad_reductions() {
   const std::array<std::int8_t, 4> votes{1, -1, 0, 1};
   const auto good = row_major(votes.data(), 1, 2);
-  const auto vote_with = [&](std::vector<double> weights) {
+  const auto vote_with = [&](const std::vector<double>& weights) {
     return [&good, weights] { return sign_vote(good, std::span(weights)); };
   };
   expect_error("vote", [&] { return sign_vote(row_major(votes.data(), 2, 2)); });

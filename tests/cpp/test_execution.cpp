@@ -37,6 +37,7 @@ void a_loaded_bag_predicts_from_many_threads_at_once() {
     const Bag loaded = from_bytes(to_bytes(fitted));
     std::array<std::uint32_t, 3> digests{};
     std::vector<std::thread> threads;
+    threads.reserve(digests.size());
     for (auto& result : digests) {
       threads.emplace_back([&] { result = testing::digest(loaded, sample.data().features); });
     }

@@ -26,7 +26,7 @@ LeftOutRows::LeftOutRows(const Sampler& sampler, std::size_t first_member, std::
   const std::size_t rows = sampler.population().rows;
   // Bytes first: clearing a byte is a plain store, where a bit needs a load too.
   PerWorker<Buffer<std::uint8_t>> workspaces(job);
-  const auto nanoseconds = static_cast<double>(members * (sampler.typical_size() / 2 + rows / 8));
+  const auto nanoseconds = static_cast<double>(members * (4 * sampler.typical_size() + rows)) / 8;
   job.for_each(members, nanoseconds, [&](std::size_t index, std::size_t worker) {
     std::uint8_t* const left_out = workspaces.get(worker, 64 * bits_.columns(), 0).data();
     std::fill_n(left_out, rows, 1);

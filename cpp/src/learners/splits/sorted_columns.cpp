@@ -102,8 +102,8 @@ class ColumnSorter {
     Keyed* spare = sorted.data() == items_.data() ? spare_.data() : items_.data();
     std::uint32_t rank = 0;
     for (std::size_t start = 0, end = 0; start < sorted.size(); start = end) {
-      while (++end < sorted.size() && key_of(sorted[end]) == key_of(sorted[start])) {
-      }
+      end = start + 1;
+      while (end < sorted.size() && key_of(sorted[end]) == key_of(sorted[start])) ++end;
       std::span<Keyed> run = sorted.subspan(start, end - start);
       if (run.size() > 1) {
         for (Keyed& item : run) {
