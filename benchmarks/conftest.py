@@ -36,6 +36,20 @@ def race(benchmark: Any, request: pytest.FixtureRequest) -> Any:
 
 
 @pytest.fixture
+def note(benchmark: Any, request: pytest.FixtureRequest) -> Callable[[dict[str, str]], None]:
+    """Reports figures that are not a race."""
+
+    def record(figures: dict[str, str]) -> None:
+        benchmark.extra_info["figures"] = figures
+        request.config.stash[REPORT] += [
+            request.node.name.removeprefix("test_"),
+            *(f"  {name:<32}{figure:>10}" for name, figure in figures.items()),
+        ]
+
+    return record
+
+
+@pytest.fixture
 def real_data(request: pytest.FixtureRequest) -> Callable[[str], workloads.Split]:
     """Reads one of `workloads.REAL_SETS` from the --data folder."""
     folder = request.config.getoption("--data")

@@ -1,4 +1,4 @@
-"""Every example runs, draws a picture, and shows what it says that it shows.
+"""Every example runs and shows what it says that it shows.
 
 Set BAGBLEND_PICTURES to a folder, such as docs/images, to save the pictures there.
 """
@@ -21,7 +21,17 @@ CLAIMS = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+QUICKSTART = ROOT / "examples/quickstart.py"
+ILLUSTRATED = sorted(set(ROOT.glob("examples/*.py")) - {QUICKSTART})
+
+
+def test_the_quickstart_trains_three_accurate_bags():
+    accuracy = runpy.run_path(str(QUICKSTART))["accuracy"]
+    assert len(accuracy) == 3
+    assert min(accuracy.values()) > 0.9
+
+
+@pytest.mark.parametrize("path", ILLUSTRATED, ids=lambda path: path.stem)
 def test_an_example_shows_what_it_claims(path, monkeypatch, tmp_path):
     folder = Path(os.environ.get("BAGBLEND_PICTURES", tmp_path))
     plt.switch_backend("agg")

@@ -18,9 +18,10 @@ int main(int argc, char** argv) {
     }
     for (const std::size_t rows : {50, 6000}) {
       const auto sample = scenario.sample(rows);
-      std::cout << scenario.name << ' ' << rows << ' '
-                << testing::digest(scenario.fit(sample), sample.data(scenario.floats).features)
-                << '\n';
+      const auto bag = scenario.fit(sample);
+      const auto data = sample.data(scenario.floats);
+      std::cout << scenario.name << ' ' << rows << ' ' << testing::digest(bag, data.features) << ' '
+                << testing::diagnostics_digest(bag, data) << '\n';
     }
   }
 }

@@ -33,6 +33,17 @@ std::uint32_t digest(const Bag& bag, const Features& features, const Execution& 
   return detail::crc32(results.take());
 }
 
+std::uint32_t diagnostics_digest(const Bag& bag, const Dataset& training,
+                                 const Execution& execution) {
+  detail::ByteWriter results;
+  if (bag.blend().link == Link::average) {
+    results.put_array(ambiguity(bag, training, execution).spread);
+  }
+  results.put_array(out_of_bag_curve(bag, training, execution).error);
+  results.put_array(out_of_bag_importance(bag, training, {}, execution).mean);
+  return detail::crc32(results.take());
+}
+
 std::string payload_of(const Bag& bag) {
   detail::ByteWriter writer;
   detail::write_bag(writer, bag);

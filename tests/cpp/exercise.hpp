@@ -12,6 +12,10 @@ namespace testing {
 std::uint32_t digest(const bagblend::Bag& bag, const bagblend::Features& features,
                      const bagblend::Execution& execution = {});
 
+// The same of the diagnostics that suit the bag, from its training data.
+std::uint32_t diagnostics_digest(const bagblend::Bag& bag, const bagblend::Dataset& training,
+                                 const bagblend::Execution& execution = {});
+
 // A model file less its header, and so less its checksum.
 std::string payload_of(const bagblend::Bag& bag);
 

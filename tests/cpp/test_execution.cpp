@@ -16,7 +16,10 @@ void any_thread_count_gives_the_same_bits() {
   for (const auto& scenario : testing::scenarios()) {
     const auto sample = scenario.sample(3000);
     const auto digest_with = [&](const Execution& execution) {
-      return testing::digest(scenario.fit(sample, execution), sample.data().features, execution);
+      const Bag bag = scenario.fit(sample, execution);
+      const Dataset data = sample.data(scenario.floats);
+      return std::pair(testing::digest(bag, data.features, execution),
+                       testing::diagnostics_digest(bag, data, execution));
     };
     expect(digest_with({.threads = 1}) == digest_with({.threads = 5}), scenario.name);
   }
