@@ -79,7 +79,39 @@ def test_a_file_without_notes_or_names_loads(tmp_path):
     assert_array_equal(loaded.predict_proba(X), same.predict_proba(X))
     assert loaded.estimators_[0].to_text() == same.estimators_[0].to_text()
     assert_array_equal(loaded.fit(X, y).predict_proba(X), same.predict_proba(X))
-    _core.save(native.with_notes({"python": "[1"}, {}), tmp_path / "bag")
+
+
+@pytest.mark.parametrize("kind", [bb.BaggingClassifier, bb.BaggingRegressor])
+def test_a_bag_with_the_default_criterion_of_cpp_can_grow(kind, tmp_path):
+    data = _core.Dataset(X, **{"labels" if kind is bb.BaggingClassifier else "targets": y})
+    tree = _core.tree(
+        criterion="auto", max_depth=None, min_samples_split=2, min_samples_leaf=1, max_features=None
+    )
+    _core.save(_core.fit_bag(data, tree, members=3, seed=3), tmp_path / "bag")
+    grown = bb.load(tmp_path / "bag").set_params(warm_start=True, n_estimators=5).fit(X, y)
+    whole = kind(n_estimators=5, random_state=3).fit(X, y)
+    assert_array_equal(grown.predict_members(X), whole.predict_members(X))
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "[1",
+        "[1]",
+        pytest.param("[" * 100_000, id="deep"),
+        '{"parameters": {"estimator": "os.system"}}',
+        '{"parameters": {"estimator__max_depth": 1}}',
+        '{"parameters": {"n_jobs": "many"}}',
+        '{"parameters": {"verbose": [1]}}',
+        '{"label_dtype": "(10000,10000)f8"}',
+        '{"label_dtype": "|V100000000"}',
+        '{"label_dtype": "|b1"}',
+        '{"label_dtype": 8}',
+    ],
+)
+def test_unsound_notes_are_refused(notes, tmp_path):
+    native = bb.BaggingClassifier(n_estimators=2).fit(X, y + 1)._model.bag
+    _core.save(native.with_notes({"python": notes}, {}), tmp_path / "bag")
     with pytest.raises(ValueError, match="notes are damaged"):
         bb.load(tmp_path / "bag")
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "bag/state.hpp"
+#include "learners/splits/criteria.hpp"
 #include "runtime/errors.hpp"
 
 namespace bagblend {
@@ -20,7 +21,21 @@ void detail::check_member_range(std::size_t first_member, std::size_t members) {
   require(first_member <= kMaxMembers - members, "members are numbered below ", kMaxMembers, ".");
 }
 
+namespace {
+
+// Records what "auto" stood for, so that a bag joins, and loads as, one that named its criterion.
+void name_criterion(LearnerInfo& learner, std::size_t classes) {
+  const auto found = learner.parameters.find("criterion");
+  if (found == learner.parameters.end()) return;
+  auto* const name = std::get_if<std::string>(&found->second);
+  if (name == nullptr || *name != criterion_name(Criterion::automatic)) return;
+  *name = criterion_name(detail::resolve_criterion(Criterion::automatic, classes));
+}
+
+}  // namespace
+
 Bag::Bag(BagState state) {
+  name_criterion(state.learner, state.shape.classes);
   detail::check_member_range(state.first_member, state.members.size());
   detail::check_schema(state.schema, state.shape.columns, state.shape.classes);
   detail::check_blend(state.blend, state.shape, state.members.size());
@@ -97,7 +112,10 @@ Bag join(std::span<const Bag> parts) {
     require(part.plan() == whole.plan,
             "the new members come from another sampling plan than the old: the seed, the data's "
             "shape, the weights, the groups or a sampling option changed.");
-    require(part.classes() == whole.shape.classes && part.schema() == whole.schema,
+    Schema schema = part.schema();
+    // Classes that were only numbered have no names to disagree with.
+    if (whole.schema.labels.empty()) schema.labels.clear();
+    require(part.classes() == whole.shape.classes && schema == whole.schema,
             "the new members have other labels, column names or categories than the old.");
     require(part.first_member() == whole.first_member + whole.members.size(),
             "bags to be joined must hold consecutive ranges of members.");

@@ -28,6 +28,13 @@ def load(path: str | PathLike[str]) -> BaggingClassifier | BaggingRegressor:
         If the file is truncated, altered or from a newer release.
     """
     bag = _core.load(path)
+    try:
+        return _as_estimator(bag)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"The model file holds text that is not UTF-8 ({error}).") from error
+
+
+def _as_estimator(bag: _core.Bag) -> BaggingClassifier | BaggingRegressor:
     learner = NATIVE_LEARNERS[bag.learner_name, bag.n_classes > 0]()
     known = learner.get_params()
     learner.set_params(**{k: v for k, v in bag.learner_parameters.items() if k in known})

@@ -1,17 +1,23 @@
 """What Python adds to a model file: JSON and arrays, so that loading runs no code."""
 
 import json
+import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bagblend import _core
-from bagblend._inputs.columns import Value
+from bagblend._execution import native_threads
+from bagblend._inputs.columns import Value, plain_value
 from bagblend._parameters import is_integer
 
 # The rest follow from the members and the sampling plan.
 _NOTED_PARAMETERS = ("n_estimators", "max_features", "voting", "warm_start", "n_jobs", "verbose")
+_NONE_IF_NOTED = ("estimator", "random_state")
+# Scalar types only, and text of a width that the labels decide: a file cannot ask for memory.
+_LABEL_DTYPE = re.compile(r"[<>|]([biuf]\d\d?|O|U\d{0,9}|[mM]8\[\w{1,9}\])")
 
 
 def with_notes(estimator: Any, bag: _core.Bag) -> _core.Bag:
@@ -26,8 +32,7 @@ def with_notes(estimator: Any, bag: _core.Bag) -> _core.Bag:
     record: dict[str, Any] = {"parameters": parameters}
     arrays = {}
     if bag.n_classes:
-        record["label_dtype"] = estimator.classes_.dtype.str
-        _require_restorable(estimator.classes_, bag.schema.labels)
+        record["label_dtype"] = _label_dtype(estimator.classes_, bag.schema.labels)
     if hasattr(estimator, "oob_score_"):
         arrays["oob_score"] = np.array([estimator.oob_score_])
         arrays["oob_estimates"] = getattr(estimator, estimator._oob_attribute).ravel()
@@ -40,7 +45,7 @@ def apply_notes(estimator: Any, bag: _core.Bag) -> NDArray[Any] | None:
     """Set the parameters and out-of-bag results that the notes hold, and return the classes."""
     try:
         record = json.loads(bag.note_texts.get("python", "{}"))
-        estimator.set_params(**record.get("parameters", {}))
+        _set_parameters(estimator, record.get("parameters", {}))
         arrays = bag.note_arrays
         if "oob_score" in arrays:
             shape = (bag.plan.n_rows, bag.n_classes) if bag.n_classes else (bag.plan.n_rows,)
@@ -51,15 +56,48 @@ def apply_notes(estimator: Any, bag: _core.Bag) -> NDArray[Any] | None:
         if not bag.n_classes:
             return None
         labels = bag.schema.labels or list(range(bag.n_classes))
-        mixed = len(set(map(type, labels))) > 1
-        return np.array(labels, dtype=record.get("label_dtype", object if mixed else None))
-    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"The model file's notes are damaged ({error!r}).") from error
+        return _restore_labels(labels, record.get("label_dtype"))
+    except (
+        ArithmeticError,
+        AttributeError,
+        KeyError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ValueError(f"The model file's notes are damaged ({error!r:.200}).") from error
 
 
-def _require_restorable(classes: NDArray[Any], labels: list[Value]) -> None:
-    if not np.array_equal(np.array(labels, dtype=classes.dtype), classes):
-        raise ValueError(
-            f"A model file cannot hold labels such as {classes[0]!r}. "
-            "Use numbers or text as labels, or save the bag with pickle."
-        )
+def _set_parameters(estimator: Any, parameters: dict[str, Any]) -> None:
+    for name, value in parameters.items():
+        if name in _NONE_IF_NOTED:
+            sound = value is None
+        else:
+            sound = name in (*_NOTED_PARAMETERS, "oob_score") and not isinstance(value, list | dict)
+        if not sound:
+            raise ValueError(f"they set {name} to {value!r}")
+    estimator.set_params(**parameters)
+    native_threads(estimator.n_jobs)
+
+
+def _restore_labels(labels: list[Value], dtype: str | None) -> NDArray[Any]:
+    if dtype is None:
+        return np.array(labels, dtype=object if len(set(map(type, labels))) > 1 else None)
+    if not _LABEL_DTYPE.fullmatch(dtype):
+        raise ValueError(f"they give the labels the type {dtype!r}")
+    classes = np.array(labels, dtype=dtype[:2] if "U" in dtype else dtype)
+    if list(map(plain_value, classes)) != labels:
+        raise ValueError(f"the type {dtype!r} would change the labels")
+    return classes
+
+
+def _label_dtype(classes: NDArray[Any], labels: list[Value]) -> str:
+    """Return the type from which `_restore_labels` gets the classes back."""
+    dtype = classes.dtype.str
+    with suppress(ValueError):
+        if np.array_equal(_restore_labels(labels, dtype), classes):
+            return dtype
+    raise ValueError(
+        f"A model file cannot hold labels such as {classes[-1]!r}. "
+        "Use numbers or text as labels, or save the bag with pickle."
+    )
