@@ -33,7 +33,9 @@ def make_dataset(data: TrainingData, learner: Any) -> tuple[_core.Dataset, _core
             ", or use StumpClassifier or TreeClassifier."
         )
     labels = [] if data.classes is None else [plain_value(label) for label in data.classes]
-    schema = _core.Schema(labels, data.column_names, categories)
+    schema = _core.Schema(
+        labels, [str(plain_value(name)) for name in data.column_names], categories
+    )
     dataset = _core.Dataset(
         features,
         labels=None if data.classes is None else data.y,

@@ -125,3 +125,62 @@ def test_a_column_that_was_empty_in_training_may_hold_text_later():
     table = pd.DataFrame({"size": X[:, 0], "note": pd.array([None] * 12, dtype="string")})
     assert_array_equal(bb.TreeClassifier().fit(table, y).predict(table.assign(note="new")), y)
     assert bb.TreeClassifier().fit([[0, None], [1, None]], [0, 1]).predict([[1, 5]]) == 1
+
+
+def mixed_frame(n_rows):
+    rng = np.random.default_rng(0)
+    words = rng.choice(np.array(["a", "b", "c", None]), n_rows)
+    return pd.DataFrame(
+        {
+            "narrow": rng.random(n_rows, dtype="f4"),
+            "large": rng.integers(2**40, size=n_rows),
+            "flag": rng.random(n_rows) < 0.5,
+            "gaps": pd.array(rng.choice(np.array([1, 2, None]), n_rows), "Int64"),
+            "text": words,
+            "kind": pd.Categorical(words[::-1], ["c", "unused", "a", "b"]),
+        }
+    )
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+@pytest.mark.parametrize("n_rows", [1, 7, 100])
+def test_a_few_rows_are_predicted_as_among_many(convert, n_rows):
+    frame = mixed_frame(5000)
+    model = bb.TreeRegressor(random_state=0).fit(convert(frame), np.arange(5000))
+    frame.loc[::5, "text"] = "unseen"
+    expected, table = model.predict(frame)[:200], convert(frame)
+    assert_array_equal(model.predict(table)[:200], expected)
+    parts = [model.predict(table[start : start + n_rows]) for start in range(0, 200, n_rows)]
+    assert_array_equal(np.concatenate(parts)[:200], expected)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"c": [datetime.time(hour) for hour in range(12)]}),
+        pl.DataFrame({"c": [datetime.time(hour) for hour in range(12)]}),
+        pd.DataFrame({"c": pd.period_range("2020-01", periods=12, freq="M")}),
+        pd.DataFrame({"c": list(np.array(DAYS, "M8[D]"))}, dtype=object),
+        pl.DataFrame({"c": pl.Series(range(12), dtype=pl.Int128)}),
+    ],
+)
+def test_unseen_times_of_every_kind_fall_in_order(frame):
+    model = bb.StumpRegressor().fit(frame[::2], y[::2])
+    assert_array_equal(model.predict(frame[1::8]), [0, 1])
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_dates_may_become_categories_and_back(unit):
+    dates = pd.DataFrame({"day": np.array(DAYS, f"M8[{unit}]")})
+    for seen, asked in ((dates, dates.astype("category")), (dates.astype("category"), dates)):
+        assert_array_equal(bb.TreeClassifier().fit(seen, y).predict(asked), y)
+
+
+def test_badly_decoded_text_is_a_category_like_any_other():
+    frame = pd.DataFrame({"file": ["\udc80"] * 6 + ["\udc81"] * 6}, dtype=object)
+    assert_array_equal(bb.TreeClassifier().fit(frame, y).predict(frame), y)
+
+
+def test_a_long_polars_column_of_nothing_but_gaps_is_missing():
+    model = bb.TreeClassifier().fit(pl.DataFrame({"c": ["a"] * 6 + [None] * 6}), y)
+    assert model.predict(pl.DataFrame({"c": [None] * 5000}, {"c": pl.String})).all()

@@ -18,6 +18,10 @@ from bagblend._inputs.targets import is_missing
 
 Value: TypeAlias = bool | int | float | str | None
 
+_EPOCH = datetime.date(1970, 1, 1)
+# Shorter text columns are numbered faster by a dictionary than by Polars' query engine.
+_ROWS_FOR_A_QUERY = 4000
+
 
 class Categorical(NamedTuple):
     """A column whose row i holds ``values[codes[i]]``, or nothing if that code is -1."""
@@ -41,9 +45,11 @@ def plain_value(value: Any) -> Value:
     """Return a label or category as a model file can hold it: itself if it can, else as text."""
     if isinstance(value, np.number | np.bool_ | np.str_):
         value = value.item()
-    if isinstance(value, float | str) or (isinstance(value, int) and -(2**63) <= value < 2**63):
+    if isinstance(value, float) or (isinstance(value, int) and -(2**63) <= value < 2**63):
         return value
-    return str(value)
+    text = value if isinstance(value, str) else str(value)
+    # Lone surrogates, as in badly decoded file names, have no UTF-8.
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def exact_float_type(values: Any) -> type[np.floating[Any]]:
@@ -89,9 +95,12 @@ def read_columns(table: Any) -> Iterator[Column]:
 
 
 def _read_array(values: NDArray[Any]) -> Column:
-    if values.dtype.kind in "biufmM":
+    if values.dtype.kind in "biufmM" and values.ndim == 1:
         return Numbers(values)
-    entries = values.tolist()
+    return _read_list(values.tolist())
+
+
+def _read_list(entries: list[Any]) -> Column:
     try:
         distinct = [entry for entry in dict.fromkeys(entries) if not is_missing(entry)]
     except TypeError as error:
@@ -100,6 +109,11 @@ def _read_array(values: NDArray[Any]) -> Column:
         ) from None
     position = {entry: code for code, entry in enumerate(distinct)}
     return _read_objects(distinct, np.array([position.get(entry, -1) for entry in entries]))
+
+
+def as_numbers(column: Categorical) -> Column:
+    """Return categories that are all numbers or all times as those."""
+    return _read_objects(column.values, column.codes)
 
 
 def _read_objects(distinct: list[Any], codes: NDArray[Any]) -> Column:
@@ -111,8 +125,11 @@ def _read_objects(distinct: list[Any], codes: NDArray[Any]) -> Column:
     if all(isinstance(value, Real | Decimal | np.bool_) for value in distinct):
         whole = all(type(value) is int and abs(value) < 2**63 for value in distinct)
         dtype = np.int64 if whole else np.float64
-    elif all(isinstance(value, datetime.date) for value in distinct):
+    elif all(isinstance(value, datetime.date | np.datetime64) for value in distinct):
         distinct, dtype = [_without_zone(value) for value in distinct], "M8[us]"
+    elif all(isinstance(value, datetime.time) for value in distinct):
+        distinct = [datetime.datetime.combine(_EPOCH, value) for value in distinct]
+        return _read_objects(distinct, codes)
     elif all(isinstance(value, datetime.timedelta) for value in distinct):
         dtype = "m8[us]"
     elif any(isinstance(value, complex) for value in distinct):
@@ -135,6 +152,8 @@ def _read_pandas(series: Any) -> Column:
         return Categorical(dtype.categories.tolist(), series.array.codes, dtype.ordered)
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
         return Numbers(series.to_numpy(dtype.numpy_dtype, na_value=0), series.isna().to_numpy())
+    if dtype.name.startswith("period"):
+        return Numbers(series.array.to_timestamp().to_numpy())
     if getattr(dtype, "tz", None) is not None:
         return Numbers(series.dt.tz_convert(None).to_numpy())
     try:
@@ -146,17 +165,19 @@ def _read_pandas(series: Any) -> Column:
 
 def _read_narwhals(series: Any) -> Column:
     dtype = series.dtype
-    if dtype.is_integer() or dtype == nw.Boolean:
+    if isinstance(dtype, nw.Int128 | nw.UInt128):
+        return _read_list(series.to_list())
+    if dtype.is_integer() or isinstance(dtype, nw.Boolean):
         if not series.null_count():
             return Numbers(series.to_numpy())
         filled = series.fill_null(False if dtype == nw.Boolean else 0)
         return Numbers(filled.to_numpy(), series.is_null().to_numpy())
-    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+    if not isinstance(dtype, nw.String | nw.Categorical | nw.Enum):
         return _read_array(series.to_numpy())
-    text = series.cast(nw.String)
-    ordered = dtype == nw.Enum
-    values = list(dtype.categories) if ordered else text.drop_nulls().unique().to_list()
-    if not values:
-        return Categorical([], np.full(len(series), -1))
-    codes = text.replace_strict(values, list(range(len(values))), return_dtype=nw.Int32)
-    return Categorical(values, codes.fill_null(-1).to_numpy(), ordered)
+    ordered, native = isinstance(dtype, nw.Enum), series.to_native()
+    if not ordered:
+        if len(series) < _ROWS_FOR_A_QUERY or not nw.dependencies.is_polars_series(native):
+            return _read_list(series.to_list())
+        native = series.cast(nw.Enum(series.unique().drop_nulls().to_list())).to_native()
+    codes = native.to_physical().cast(int).fill_null(-1).to_numpy()
+    return Categorical(native.dtype.categories.to_list(), codes, ordered)

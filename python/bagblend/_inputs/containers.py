@@ -21,6 +21,8 @@ def column_names(frame: Any) -> list[Any]:
     """Return the names of a frame's columns."""
     if nw.dependencies.is_pandas_dataframe(frame):
         return list(frame.columns.tolist())
+    if nw.dependencies.is_polars_dataframe(frame):
+        return frame.columns
     return list(nw.from_native(frame, eager_only=True).columns)
 
 

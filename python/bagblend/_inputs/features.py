@@ -13,12 +13,14 @@ from bagblend._inputs.columns import (
     Numbers,
     Value,
     as_floats,
+    as_numbers,
     exact_float_type,
     plain_value,
     read_columns,
     uniform_array,
 )
 from bagblend._inputs.containers import column_names, is_frame
+from bagblend._inputs.few_rows import few_rows_features
 
 #: Sparse training data is refused if it would take more than this when dense.
 MAX_DENSE_BYTES = 2**31
@@ -68,8 +70,11 @@ def training_features(
 
 def dense_features(table: Any, codebook: Codebook | None = None) -> NDArray[Any]:
     """Return the features of a table; a category that ``codebook`` lacks is missing."""
-    if not isinstance(table, np.ndarray) and sparse.issparse(table):
-        table = table.astype(exact_float_type(table.data), copy=False).toarray()
+    if not isinstance(table, np.ndarray):
+        if sparse.issparse(table):
+            table = table.astype(exact_float_type(table.data), copy=False).toarray()
+        elif (features := few_rows_features(table, codebook or {})) is not None:
+            return features
     array = None if codebook else uniform_array(table)
     if array is not None:
         return _array_features(array)
@@ -92,13 +97,17 @@ def _array_features(array: NDArray[Any]) -> NDArray[Any]:
 
 def _assemble(columns: Sequence[Column], codebook: Codebook, table: Any) -> NDArray[Any]:
     converted = []
+    columns = [
+        as_numbers(column) if isinstance(column, Categorical) and index not in codebook else column
+        for index, column in enumerate(columns)
+    ]
     for index, column in enumerate(columns):
         if index in codebook:
             converted.append(_encode(column, codebook[index], table, index))
         elif isinstance(column, Numbers):
             converted.append(column.values)
-        elif not any(isinstance(value, str) for value in column.values):
-            converted.append(np.array([*column.values, np.nan], dtype=np.float64)[column.codes])
+        elif not column.values:
+            converted.append(np.full(len(column.codes), np.nan, dtype=np.float32))
         else:
             raise ValueError(
                 f"{column_title(table, index)} holds text, such as {column.values[0]!r}, but held "
@@ -128,6 +137,8 @@ def _encode(column: Column, known: dict[Value, int], table: Any, index: int) -> 
     if isinstance(column, Numbers):
         distinct, codes = np.unique(column.values, return_inverse=True)
         absent = np.isnan(distinct)[codes] | (False if column.missing is None else column.missing)
+        if distinct.dtype.kind == "M":
+            distinct = distinct.astype("M8[us]")  # Finer units would be listed as integers.
         column = Categorical(distinct.tolist(), np.where(absent, -1, codes))
     values = [plain_value(value) for value in column.values]
     found = [known.get(value, np.nan) for value in values]

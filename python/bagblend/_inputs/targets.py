@@ -1,5 +1,6 @@
 """Checks regression targets, and numbers class labels."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -59,10 +60,12 @@ def encode_labels(
         classes, codes[kept] = factorize(labels[kept], "y")
     else:
         classes, codes = factorize(labels, "y")
-    if classes.dtype.kind == "O" and all(isinstance(label, int | np.integer) for label in classes):
-        # scikit-learn's estimators and metrics refuse integers held as objects.
+    if classes.dtype.kind == "O" and all(isinstance(label, Real | np.bool_) for label in classes):
+        # scikit-learn's estimators and metrics refuse numbers held as objects.
         natural = np.array(classes.tolist())
-        classes = natural if natural.dtype.kind in "biu" else classes
+        classes = natural if natural.tolist() == classes.tolist() else classes
+    elif classes.dtype.kind == "T":
+        classes = classes.astype(object)  # As they do NumPy's variable-width text.
     if classes.dtype.kind in "fcO":
         for label in classes.tolist():
             if isinstance(label, complex) or (isinstance(label, float) and not label.is_integer()):
@@ -118,7 +121,8 @@ def _factorize_objects(values: list[Any], name: str) -> tuple[NDArray[Any], NDAr
         position = {value: code for code, value in enumerate(sorted(distinct))}
     except TypeError:
         types = sorted({type(value).__name__ for value in distinct})
-        raise ValueError(f"{name} mixes the types {types}. Convert it to one type.") from None
+        cause = "mixes the types" if len(types) > 1 else "cannot be sorted, as it has the type"
+        raise ValueError(f"{name} {cause} {types}. Convert it to integers or text.") from None
     codes = np.fromiter(map(position.__getitem__, values), np.int32, len(values))
     return np.fromiter(position, object, len(position)), codes
 
