@@ -40,9 +40,10 @@ def native_threads(n_jobs: int | None) -> int:
     elif not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}.")
     if n_jobs > 0:
-        return int(n_jobs)
-    # joblib tells each worker process its share of the cores through this variable.
-    limit = os.environ.get("OMP_NUM_THREADS", "")
+        return min(int(n_jobs), _core.MAX_COUNT)
+    # joblib tells each worker process its share of the cores through this variable. It may list
+    # a number for each level of nesting.
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if limit.isdecimal() and int(limit) > 0:
         cores = min(int(limit), _core.available_threads())
     elif n_jobs == -1:

@@ -26,12 +26,21 @@ def seeded_clone(estimator: Any, seed: int, *, keep_own_seeds: bool = False) -> 
 
     With ``keep_own_seeds``, a ``random_state`` that the user has set stays.
     """
-    member = clone(estimator)
-    names = sorted(
+    return clone_with_seeds(estimator, seed_names(estimator, keep_own_seeds), seed)
+
+
+def seed_names(estimator: Any, keep_own_seeds: bool = False) -> list[str]:
+    """Return the ``random_state`` parameters that `seeded_clone` sets."""
+    return sorted(
         name
-        for name, value in member.get_params(deep=True).items()
+        for name, value in estimator.get_params(deep=True).items()
         if name.rpartition("__")[2] == "random_state" and not (keep_own_seeds and value is not None)
     )
+
+
+def clone_with_seeds(estimator: Any, names: list[str], seed: int) -> Any:
+    """Clone ``estimator``, deriving each of the parameters ``names`` from ``seed``."""
+    member = clone(estimator)
     if names:
         # 31 bits, since some libraries keep the seed in a C int.
         seeds = np.random.SeedSequence(seed).generate_state(len(names)) >> 1

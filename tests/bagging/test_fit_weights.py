@@ -25,6 +25,7 @@ def test_a_weighted_classifier_equals_its_rule(member, voting, rule):
     rule.fit(kind(bag.predict_members(X[1::2]), bag.classes_), y[1::2])
     bag = pickle.loads(pickle.dumps(bag))
     assert_allclose(bag.estimator_weights_, rule.weights_)
+    assert_allclose(bag.intercept_, rule.intercept_)
     expected = rule.predict_proba(kind(bag.predict_members(X), bag.classes_))
     assert_allclose(bag.predict_proba(X), expected, atol=1e-9)
     assert_array_equal(bag.predict(X), bag.predict_proba(X).argmax(axis=1))
@@ -37,6 +38,7 @@ def test_a_weighted_regressor_equals_its_rule(member, rule):
     bag = bb.BaggingRegressor(member, 12, max_features=2, random_state=0)
     P = bag.fit(X[::2], y[::2]).fit_weights(X[1::2], y[1::2], rule).predict_members(X)
     assert_allclose(bag.predict(X), rule.fit(P[1::2], y[1::2]).predict(P))
+    assert_allclose(bag.predict(X), P @ bag.estimator_weights_ + bag.intercept_)
 
 
 def test_weights_make_weak_members_strong_and_a_refused_rule_loses_nothing():
@@ -50,3 +52,27 @@ def test_weights_make_weak_members_strong_and_a_refused_rule_loses_nothing():
     with pytest.warns(UserWarning, match="fit_weights again"):
         bag.set_params(warm_start=True, n_estimators=201).fit(X[:1000], y[:1000])
     assert np.ptp(bag.estimator_weights_) == 0
+
+
+@pytest.mark.parametrize(
+    "bag",
+    [
+        bb.BaggingClassifier(n_estimators=4),
+        bb.BaggingRegressor(n_estimators=4),
+        bb.BaggingClassifier(DecisionTreeClassifier(), 4),
+    ],
+)
+def test_weights_are_not_learned_from_the_training_rows(bag):
+    X, y = load_wine(return_X_y=True)
+    bag.fit(X, y)
+    for same in (X, X.tolist(), np.asfortranarray(X)):
+        with pytest.raises(ValueError, match="rows that the bag was trained on"):
+            bag.fit_weights(same, y)
+    assert np.ptp(bag.estimator_weights_) == 0
+    bag.fit_weights(X, y, bb.rules.Weighted([1, 0, 0, 0]))
+    assert_array_equal(bag.estimator_weights_, [1, 0, 0, 0])
+    odd = np.arange(len(y)) % 2
+    bag.fit(X, y, odd).fit_weights(X, y, "best", sample_weight=1 - odd)
+    assert np.count_nonzero(bag.estimator_weights_) == 1
+    with pytest.raises(ValueError, match="rows that the bag was trained on"):
+        bag.fit_weights(X, y)

@@ -186,3 +186,29 @@ def test_several_outputs_equal_one_bag_an_output(member):
 
 def test_integer_labels_held_as_objects_reach_members_as_integers():
     assert bag_of(LogisticRegression()).fit(X, y.astype(object)).predict([[11]]) == 1
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("member", [SVC(), LogisticRegression(C=1e4)])
+def test_members_own_scores_are_kept_except_where_they_contradict_predict(member, n_classes):
+    rng = np.random.default_rng(0)
+    features, labels = rng.random((300, 4)), rng.integers(n_classes, size=300)
+    bag = bag_of(member, 4, max_samples=30).fit(features, labels)
+    own = np.mean([each.decision_function(features) for each in bag], axis=0)
+    scores, predicted = bag.decision_function(features), bag.predict(features)
+    choose = (lambda s: s > 0) if n_classes == 2 else (lambda s: s.argmax(axis=1))
+    agreed = choose(own) == predicted
+    assert not agreed.all()
+    assert_array_equal(choose(scores), predicted)
+    assert_allclose(scores[agreed], own[agreed])
+
+
+def test_scores_of_pairs_of_classes_are_only_averaged():
+    bag = bag_of(SVC(decision_function_shape="ovo")).fit(*IRIS)
+    own = np.mean([member.decision_function(IRIS[0]) for member in bag], axis=0)
+    assert_allclose(bag.decision_function(IRIS[0]), own)
+
+
+@pytest.mark.parametrize("labels", [y.astype(float).astype(object), np.array(["a", "b"], "T")[y]])
+def test_labels_in_forms_that_scikit_learn_refuses_reach_its_members(labels):
+    assert bag_of(DecisionTreeClassifier()).fit(X, labels).predict([[11]]) == labels[-1]

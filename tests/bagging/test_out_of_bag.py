@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, mean_absolute_error, r2_score
 from sklearn.tree import DecisionTreeRegressor
 
@@ -99,3 +100,13 @@ def test_rows_of_weight_zero_might_as_well_be_absent(member):
     bag = bb.BaggingClassifier(member, 9, random_state=0)
     expected = bag.fit(X[1:], y[1:]).predict_proba(X)
     assert_array_equal(bag.fit(X, [7, *y[1:]], [0] + [1] * 11).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("member", [None, bb.PocketClassifier(), LogisticRegression()])
+@pytest.mark.parametrize("junk", [np.inf, np.nan, 3.0])
+def test_a_row_of_weight_zero_has_no_estimate_whatever_it_holds(member, junk):
+    bag = bb.BaggingClassifier(member, 20, oob_score=True, random_state=0)
+    expected = bag.fit(X, y).oob_decision_function_, bag.oob_score_
+    bag.fit(np.vstack([[junk], X]), [0, *y], [0] + [1] * 12)
+    assert_array_equal(bag.oob_decision_function_, [[np.nan, np.nan], *expected[0]])
+    assert bag.oob_score_ == expected[1]

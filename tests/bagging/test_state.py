@@ -131,6 +131,7 @@ def test_verbose_shows_progress(member, capsys):
 
 
 @pytest.mark.parametrize(("n_jobs", "threads"), [(None, 1), (-1, 1), (-5, 1), (3, 3)])
-def test_threads_follow_the_limit_that_joblib_sets(n_jobs, threads, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+@pytest.mark.parametrize("limit", ["1", " 1,4"])
+def test_threads_follow_the_limit_that_joblib_sets(n_jobs, threads, limit, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
     assert bb._execution.native_threads(n_jobs) == threads

@@ -3,11 +3,21 @@
 #include <algorithm>
 #include <limits>
 
+#include "data/kept_rows.hpp"
 #include "runtime/errors.hpp"
 #include "sampling/left_out.hpp"
 
 namespace bagblend {
 namespace detail {
+namespace {
+
+void check_kept_rows(const BagState& state, const Features& features, Job& job) {
+  const Dataset all{.features = features, .weights = state.plan.population().weights};
+  const KeptRows kept(all);
+  state.feature_check(kept.data().features).check_all(job);
+}
+
+}  // namespace
 
 std::size_t out_of_bag_batch(std::size_t rows) {
   return std::max<std::size_t>(128, (std::size_t{1} << 24U) / std::max(rows, kOutOfBagRun));
@@ -19,7 +29,7 @@ void sweep_out_of_bag(const BagState& state, const Features& training_features, 
   const std::size_t rows = training_features.rows();
   require(rows == state.plan.population().rows, "out-of-bag results need the ",
           state.plan.population().rows, " training rows, not ", rows, " rows.");
-  state.feature_check(training_features).check_all(job);
+  check_kept_rows(state, training_features, job);
 
   // A block of rows stays in cache while a batch of members takes turns with it.
   const std::size_t batch = out_of_bag_batch(rows);

@@ -24,12 +24,15 @@ LeftOutRows::LeftOutRows(const Sampler& sampler, std::size_t first_member, std::
                          Job& job)
     : bits_(members, divide_up(sampler.population().rows, 64)) {
   const std::size_t rows = sampler.population().rows;
+  const std::span<const double> weights = sampler.population().weights;
   // Bytes first: clearing a byte is a plain store, where a bit needs a load too.
   PerWorker<Buffer<std::uint8_t>> workspaces(job);
   const auto nanoseconds = static_cast<double>(members * (4 * sampler.typical_size() + rows)) / 8;
   job.for_each(members, nanoseconds, [&](std::size_t index, std::size_t worker) {
     std::uint8_t* const left_out = workspaces.get(worker, 64 * bits_.columns(), 0).data();
     std::fill_n(left_out, rows, 1);
+    // A row of weight zero was dropped, not left out.
+    for (std::size_t row = 0; row < weights.size(); ++row) left_out[row] = weights[row] > 0 ? 1 : 0;
     sampler.draw(first_member + index, [left_out](std::span<const std::uint32_t> drawn) {
       std::uint8_t* const flags = left_out;
       for (const std::uint32_t row : drawn) flags[row] = 0;

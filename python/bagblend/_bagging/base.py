@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from bagblend import _core
+from bagblend._bagging.held_out import require_held_out
 from bagblend._bagging.member_set import LazySequence, MemberSet, Order
 from bagblend._bagging.native_members import NativeMembers
 from bagblend._bagging.notes import with_notes
@@ -119,6 +120,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
         Parameters
         ----------
         X_val : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The training data is refused.
         y_val : array-like of shape (n_rows,)
         rule : {"linear", "greedy", "best", "uniform"} or rule, default="linear"
             Any rule of `bagblend.rules` that gives each member one weight. "linear" is
@@ -130,7 +132,9 @@ class Bagging(Estimator, metaclass=ABCMeta):
         -------
         self
         """
-        outputs = self._member_outputs(X_val)
+        table = self._check_table(X_val, documents=type(self._members) is OtherMembers)
+        require_held_out(self, table, y_val, sample_weight, rule)
+        outputs = self._member_outputs(table)
         blend = learn_blend(rule, outputs, y_val, sample_weight, groups)
         self._model = self._members.with_blend(blend)
         return self
@@ -256,6 +260,14 @@ class Bagging(Estimator, metaclass=ABCMeta):
         blend = self._members.blend
         weights = blend.weights if blend.weights.size else np.ones(len(self._members))
         return weights / weights.sum() if blend.link == "average" else weights
+
+    @property
+    def intercept_(self) -> Any:
+        """What `fit_weights` adds to the weighted sum, else 0: a float, or one for each class."""
+        learned = self._members.blend.intercept
+        if "classes_" in self.__dict__:
+            return learned if learned.size else np.zeros(self.n_classes_)
+        return float(learned.sum())
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

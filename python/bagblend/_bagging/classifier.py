@@ -143,7 +143,8 @@ class BaggingClassifier(ClassifierMixin, Bagging):
         """Return the scores behind `predict`: probabilities, or a linear blend's logits.
 
         If the members come from another library, all have a ``decision_function`` for every class
-        and are blended uniformly, this is its mean, as in scikit-learn.
+        and are blended uniformly, this is its mean, as in scikit-learn. In the few rows where that
+        would contradict `predict`, the predicted class is put just ahead.
 
         Parameters
         ----------

@@ -52,8 +52,8 @@ class MemberSet(Protocol):
 
     def with_blend(self, blend: _core.Blend) -> Self: ...
 
-    def all_trained_on(self, order: Order) -> bool:
-        """Tell whether every member's sample came from the rows of this order."""
+    def all_trained_on(self, data: TrainingData) -> bool:
+        """Tell whether every member's sample came from these rows."""
 
     def estimators(self, template: Any, classes: NDArray[Any] | None) -> Sequence[Any]:
         """Return the members as fitted estimators like ``template``."""

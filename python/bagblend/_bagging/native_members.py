@@ -10,6 +10,7 @@ from bagblend import _core
 from bagblend._bagging.member_set import LazySequence, Order, as_decision
 from bagblend._bagging.native_training import train_bag
 from bagblend._execution import native_threads
+from bagblend._inputs.training import TrainingData
 from bagblend._native import NativeModel, make_dataset
 
 
@@ -49,8 +50,9 @@ class NativeMembers(NativeModel):
     def with_blend(self, blend: _core.Blend) -> Self:
         return type(self)(self.bag.with_blend(blend))
 
-    def all_trained_on(self, order: Order) -> bool:
-        dataset, _ = make_dataset(order.data, order.estimator)
+    def all_trained_on(self, data: TrainingData) -> bool:
+        answers: dict[str, Any] = {"targets" if data.classes is None else "labels": data.y}
+        dataset = _core.Dataset(self.features(data.table), **answers)
         return dataset.fingerprint(native_threads(None)) == self.bag.data_fingerprint
 
     def estimators(self, template: Any, classes: NDArray[Any] | None) -> Sequence[Any]:

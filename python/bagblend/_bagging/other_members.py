@@ -4,7 +4,7 @@ Predictions are added up as they come, so memory does not grow with the number o
 members are split into tasks by their number alone, so ``n_jobs`` cannot change a sum's order.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -20,9 +20,11 @@ from sklearn.utils.parallel import Parallel, delayed
 from bagblend import _core, _members
 from bagblend._bagging.member_set import LazySequence, Order, as_decision
 from bagblend._bagging.other_training import Samples, train_estimators
-from bagblend._bagging.sampling import make_plan
+from bagblend._bagging.own_scores import agreeing_with, is_one_a_class, own_scores
+from bagblend._bagging.sampling import left_out_rows, make_plan
 from bagblend._inputs import count_rows, take_rows
 from bagblend._inputs.fingerprint import fingerprint
+from bagblend._inputs.training import TrainingData
 
 _MOST_TASKS = 32
 
@@ -84,8 +86,8 @@ class OtherMembers:
     def with_blend(self, blend: _core.Blend) -> Self:
         return replace(self, blend=blend)
 
-    def all_trained_on(self, order: Order) -> bool:
-        return self.fingerprint == fingerprint(order.data.table, order.data.y)
+    def all_trained_on(self, data: TrainingData) -> bool:
+        return self.fingerprint == fingerprint(data.table, data.y)
 
     def estimators(self, template: Any, classes: NDArray[Any] | None) -> Sequence[Any]:
         return LazySequence(len(self), self.fitted.__getitem__)
@@ -106,7 +108,10 @@ class OtherMembers:
             hasattr(member, "decision_function") and (len(member.classes_),) == self.output_shape
             for member in self.fitted
         ):
-            return self._combine(partial(_own_decision, **params), table, n_jobs)
+            scores = self._combine(partial(own_scores, **params), table, n_jobs)
+            if not is_one_a_class(self.fitted[0]):
+                return scores
+            return agreeing_with(self.predict_classes(table, n_jobs, **params), scores)
         return as_decision(self._combine(partial(self._class_score, **params), table, n_jobs))
 
     def member_votes(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
@@ -165,23 +170,18 @@ class OtherMembers:
     def _combine(self, output: _Output, table: Any, n_jobs: int | None) -> NDArray[Any]:
         weights = self._weights()
 
-        def weighted_sum(members: Sequence[int]) -> NDArray[Any]:
-            total = weights[members[0]] * self._apply(output, table, members[0])
-            for index in members[1:]:
-                values = self._apply(output, table, index)
-                total += values if weights[index] == 1 else weights[index] * values
-            return np.asarray(total)
+        def term(index: int) -> NDArray[Any]:
+            values = self._apply(output, table, index)
+            return values if weights[index] == 1 else weights[index] * values
 
         if weights.any():
-            parts = _in_tasks(weighted_sum, weights.nonzero()[0].tolist(), n_jobs)
-            total = next(parts)
-            for part in parts:
-                total += part
+            running = weights.nonzero()[0].tolist()
+            total = _add_up(_in_tasks(lambda part: _add_up(map(term, part)), running, n_jobs))
         else:
             total = np.zeros((count_rows(table), *self.output_shape))
         if self.blend.link == "average":
             return np.asarray(total / weights.sum())
-        return np.asarray(total + self.blend.intercept if self.blend.intercept.size else total)
+        return np.asarray(total + (self.blend.intercept if self.blend.intercept.size else 0.0))
 
     def _stack(self, output: _Output, table: Any, n_jobs: int | None) -> NDArray[Any]:
         def outputs(members: Sequence[int]) -> list[NDArray[Any]]:
@@ -194,17 +194,20 @@ class OtherMembers:
         counts = np.zeros(count_rows(table))
         total = np.zeros((len(counts), *self.output_shape))
         for index in members:
-            left_out = np.ones(len(counts), dtype=bool)
-            left_out[self.plan.rows(index)] = False
-            rows = left_out.nonzero()[0]
+            rows = left_out_rows(self.plan, index)
             if rows.size:
                 total[rows] += self.estimate(take_rows(table, rows), index)
-                counts += left_out
+                counts[rows] += 1
         return total, counts
 
 
-def _own_decision(member: Any, X: Any, **params: Any) -> NDArray[Any]:
-    return np.asarray(member.decision_function(X, **params), dtype=np.float64)
+def _add_up(terms: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    """Sum in order, writing into none of the terms, which members may have kept."""
+    rest = iter(terms)
+    total = next(rest)
+    for count, term in enumerate(rest):
+        total = np.add(total, term, out=total if count else None)
+    return total
 
 
 def _in_tasks(

@@ -13,7 +13,13 @@ from bagblend import _core
 from bagblend._bagging.member_set import Order
 from bagblend._cluster import run_tasks
 from bagblend._inputs import take_columns, take_rows
-from bagblend._members import fit_member, seeded_clone, take_params, weight_parameter
+from bagblend._members import (
+    clone_with_seeds,
+    fit_member,
+    seed_names,
+    take_params,
+    weight_parameter,
+)
 
 # Each task carries the data, so tasks are few: enough to even out the load, or to move a bar.
 _TASKS_A_WORKER = 4
@@ -72,13 +78,13 @@ def train_estimators(
 
 
 def _train_range(order: Order, samples: Samples, members: range) -> list[Any]:
-    data = order.data
+    data, seeds = order.data, seed_names(order.estimator)
     estimators = []
     for member in members:
         rows, weights = samples.rows(member)
         estimators.append(
             fit_member(
-                seeded_clone(order.estimator, samples.plan.member_seed(member)),
+                clone_with_seeds(order.estimator, seeds, samples.plan.member_seed(member)),
                 take_rows(samples.select_columns(data.table, member), rows),
                 data.user_y(rows),
                 classify=data.classes is not None,

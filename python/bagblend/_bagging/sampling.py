@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bagblend import _core
 from bagblend._inputs.training import TrainingData
 from bagblend._parameters import check_count, check_count_or_fraction, check_flag
@@ -78,3 +81,11 @@ def make_plan(data: TrainingData, sampling: _core.Sampling, seed: int) -> _core.
         strata=data.y if sampling.scheme in _CLASS_SCHEMES else None,
         groups=data.groups,
     )
+
+
+def left_out_rows(plan: _core.SamplingPlan, member: int) -> NDArray[np.intp]:
+    """Return, ascending, the rows of positive weight that are not in a member's sample."""
+    weights = plan.weights
+    flags = np.ones(plan.n_rows, dtype=bool) if weights is None else weights > 0
+    flags[plan.rows(member)] = False
+    return np.flatnonzero(flags)

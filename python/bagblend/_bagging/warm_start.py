@@ -44,7 +44,7 @@ def _describe_change(bag: Any, order: Order, kind: type[MemberSet]) -> str | Non
         return "random_state"
     if make_plan(data, order.sampling, order.seed) != earlier.plan:
         return "the sampling plan (the number of rows, weights, strata, groups or parameters)"
-    if bag.oob_score and not earlier.all_trained_on(order):
+    if bag.oob_score and not earlier.all_trained_on(data):
         return "the data, which oob_score needs to stay the same,"
     return None
 

@@ -20,7 +20,7 @@ def example_output(model: Any, method: str) -> NDArray[Any]:
         return np.stack([value, value], axis=-1) if method == "predict_interval" else value
     if method == "predict":
         return classes[:1]
-    planes = len(model.intercept_) if hasattr(model, "intercept_") else None
+    planes = len(model.coef_) if hasattr(model, "coef_") else None
     if method == "decision_function" and (len(classes) == 2 or planes == 1):
         return np.zeros(1)
     return np.zeros((1, len(classes)))

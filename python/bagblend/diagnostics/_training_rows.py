@@ -8,6 +8,7 @@ from sklearn.base import is_classifier
 
 from bagblend import _core
 from bagblend._bagging.base import Bagging
+from bagblend._bagging.sampling import left_out_rows
 from bagblend._inputs import count_rows
 from bagblend._inputs.fingerprint import fingerprint
 from bagblend.diagnostics._ensembles import (
@@ -46,9 +47,7 @@ class TrainingRows:
 
     def left_out(self, member: int) -> NDArray[np.intp]:
         """Return, ascending, the rows of positive weight that are not in a member's sample."""
-        flags = self.weights > 0
-        flags[self.plan.rows(member)] = False
-        return np.flatnonzero(flags)
+        return left_out_rows(self.plan, member)
 
     def errors(self, estimates: Floats, rows: NDArray[np.intp]) -> Floats:
         """Return these rows' weighted 0/1 or squared errors."""
