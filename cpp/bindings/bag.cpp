@@ -75,8 +75,11 @@ void bind_model(py::module_& module) {
       .def("extract", &Bag::extract, "member"_a)
       .def("feature_importances",
            [](const Bag& self) { return to_numpy(self.feature_importances()); })
-      .def(py::pickle([](const Bag& self) { return py::bytes(to_bytes(self)); },
-                      [](const py::bytes& bytes) { return from_bytes(std::string_view(bytes)); }));
+      .def(py::init([](const py::bytes& bytes) { return from_bytes(std::string_view(bytes)); }))
+      // With py::pickle instead, skops and pickle's first protocols would abort the interpreter.
+      .def("__reduce__", [](const Bag& self) {
+        return py::make_tuple(py::type::of<Bag>(), py::make_tuple(py::bytes(to_bytes(self))));
+      });
   bind_prediction<&Bag::predict_classes>(type, "predict_classes");
   bind_prediction<&Bag::predict_values>(type, "predict_values");
   bind_prediction<&Bag::predict_probabilities>(type, "predict_probabilities");

@@ -79,16 +79,15 @@ void bind_plan(py::module_& module) {
            [](const Plan& self, std::size_t member) { return to_numpy(self.columns(member)); })
       .def("member_seed", &Plan::member_seed)
       .def("__eq__", &Plan::operator==, py::is_operator())
-      .def(py::pickle(
-          [](const Plan& self) {
-            detail::ByteWriter writer;
-            detail::write_plan(writer, self);
-            return py::bytes(writer.take());
-          },
-          [](const py::bytes& bytes) {
-            detail::ByteReader reader{std::string_view(bytes)};
-            return detail::read_plan(reader);
-          }));
+      .def(py::init([](const py::bytes& bytes) {
+        detail::ByteReader reader{std::string_view(bytes)};
+        return detail::read_plan(reader);
+      }))
+      .def("__reduce__", [](const Plan& self) {
+        detail::ByteWriter writer;
+        detail::write_plan(writer, self);
+        return py::make_tuple(py::type::of<Plan>(), py::make_tuple(py::bytes(writer.take())));
+      });
 }
 
 }  // namespace
