@@ -14,6 +14,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from bagblend._inputs import as_table, count_rows, label_codes, take_rows
+from bagblend._numbered_labels import NumberedLabels, needs_numbering
 
 
 def routing_enabled() -> bool:
@@ -102,6 +103,8 @@ def fit_member(
                 f"{remedy}, or fit without weights."
             )
         keywords[keyword] = sample_weight
+    if classify and needs_numbering(member, y):
+        member = NumberedLabels(member)
     member.fit(X, y, **keywords)
     return member
 

@@ -212,3 +212,21 @@ def test_scores_of_pairs_of_classes_are_only_averaged():
 @pytest.mark.parametrize("labels", [y.astype(float).astype(object), np.array(["a", "b"], "T")[y]])
 def test_labels_in_forms_that_scikit_learn_refuses_reach_its_members(labels):
     assert bag_of(DecisionTreeClassifier()).fit(X, labels).predict([[11]]) == labels[-1]
+
+
+@pytest.mark.parametrize("wrap", [lambda member: member, make_pipeline])
+def test_xgboost_takes_any_labels_and_samples_that_lack_a_class(wrap):
+    member = wrap(pytest.importorskip("xgboost").XGBClassifier(n_estimators=3, n_jobs=1))
+    features, labels = np.arange(61.0).reshape(-1, 1), np.repeat(["a", "b", "c"], [30, 1, 30])
+    bag = bag_of(member, 8).fit(features, labels)
+    assert {len(each.classes_) for each in bag} == {2, 3}
+    assert bag.predict([[0], [60]]).tolist() == bag[0].predict([[0], [60]]).tolist() == ["a", "c"]
+
+
+@pytest.mark.parametrize("protocol", [0, pickle.HIGHEST_PROTOCOL])
+@pytest.mark.parametrize("member", [None, LogisticRegression()])
+def test_every_pickle_protocol_works(member, protocol):
+    bag = bag_of(member).fit(X, y)
+    assert_array_equal(
+        pickle.loads(pickle.dumps(bag, protocol)).predict_proba(X), bag.predict_proba(X)
+    )
