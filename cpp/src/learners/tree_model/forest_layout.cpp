@@ -37,6 +37,20 @@ bool deserves_table(const Ensemble& ensemble, std::size_t leaves, std::size_t un
   return outputs <= 32 || (outputs <= 256 && leaves <= 256);
 }
 
+// In a deeper tree, or one far from full, rows that idle on a leaf cost more than dropping them.
+constexpr unsigned kDeepestFixedWalk = 14;
+
+// The levels under a node, or more than `limit` if there are more.
+template <class Key>
+unsigned height(const Node<Key>* node, unsigned offset_bits, unsigned limit) {
+  if (node->threshold > kMissingKey<Key>) return 0;
+  if (limit == 0) return 1;
+  const Node<Key>* left = node + (node->links >> offset_bits);
+  const unsigned on_left = height(left, offset_bits, limit - 1);
+  return 1 +
+         (on_left >= limit ? on_left : std::max(on_left, height(left + 1, offset_bits, limit - 1)));
+}
+
 }  // namespace
 
 ForestSurvey::ForestSurvey(const Ensemble& ensemble, Job& job)
@@ -163,11 +177,18 @@ template <class Key>
 void ForestLayout<Key>::build_crown(std::size_t index) {
   const Node<Key>* nodes = &nodes_[first_node(index)];
   const auto is_leaf = [&](Key node) { return nodes[node].threshold > kMissingKey<Key>; };
+  const unsigned levels = height(nodes, offset_bits_, kDeepestFixedWalk);
+  const auto size = first_node(index + 1) - first_node(index);
+  unsigned depth = std::min(levels, deepest_crown<Key>(instruction_set()));
   ServingTree<Key> tree;
+  tree.fits_in_crown = depth == levels;
+  if (!tree.fits_in_crown && levels <= kDeepestFixedWalk && 4 * size >> levels > 0) {
+    // A fixed step is cheaper than a walker's, and than the widest level of a crown.
+    depth -= depth > 4 ? 1 : 0;
+    tree.fixed_steps = levels - depth;
+  }
   tree.exits = {0};
-  for (;; ++tree.crown_depth) {
-    tree.fits_in_crown = std::ranges::all_of(tree.exits, is_leaf);
-    if (tree.fits_in_crown || tree.crown_depth == deepest_crown<Key>(instruction_set())) break;
+  for (; tree.crown_depth < depth; ++tree.crown_depth) {
     std::vector<Key> below;
     below.reserve(2 * tree.exits.size());
     for (const Key node : tree.exits) {

@@ -76,6 +76,8 @@ struct ServingTree {
   std::vector<Key> exits;
   unsigned crown_depth = 0;
   bool fits_in_crown = false;
+  // The levels below the crown if they are few enough for every row to step through all, else 0.
+  unsigned fixed_steps = 0;
   // (leaves, outputs) weighted signals, or empty where that would be mostly zeros.
   std::vector<double> table;
 };

@@ -45,6 +45,9 @@ class Walk {
         }
       } else if (tree.fits_in_crown) {
         crown.cross(row, count, tickets_ + place);
+      } else if (tree.fixed_steps > 0) {
+        crown.cross(row, count, tickets_ + place);
+        descend(nodes_ + root, tree.fixed_steps, row, count, tickets_ + place);
       } else {
         std::uint32_t exits[kGroupRows];
         crown.cross(row, count, exits);
@@ -62,6 +65,38 @@ class Walk {
   static constexpr std::size_t kFewestCrownRows = 4;
   static constexpr std::size_t kInFlight = 192;
   static constexpr std::size_t kCapacity = kInFlight + kGroupRows + kTileRows<Key>;
+
+  // Turns the crown's exits into tickets. A shallow tree needs no walkers: all rows take every
+  // step.
+  void descend(const Node<Key>* nodes, unsigned steps, std::size_t row, std::size_t count,
+               std::uint32_t* exits) const {
+    const std::size_t end = round_up(count, kTileRows<Key>);
+    for (; steps > 1; --steps) step_tiles<false>(nodes, tiles_.row(row), exits, exits + end);
+    step_tiles<true>(nodes, tiles_.row(row), exits, exits + end);
+  }
+
+  // Inlined, GCC would keep a copy of the tile's offset for each lane and run out of registers.
+  template <bool IsLast>
+  [[gnu::noinline]] void step_tiles(const Node<Key>* nodes, const Key* tile, std::uint32_t* at,
+                                    const std::uint32_t* end) const {
+    const unsigned offset_bits = forest_.offset_bits();
+    const Key offset_mask = offset_mask_;
+    for (const std::size_t stride = tiles_.stride; at < end; at += kTileRows<Key>, tile += stride) {
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < kTileRows<Key>; ++lane) {
+        const Key next = child(nodes, at[lane], tile + lane, offset_bits, offset_mask);
+        // A store that may alias keeps GCC from vectorising this with slow gathers.
+        store(at + lane, static_cast<std::uint32_t>(IsLast ? ~nodes[next].threshold : next));
+      }
+    }
+  }
+
+  [[gnu::always_inline]] static Key child(const Node<Key>* nodes, Key at, const Key* row,
+                                          unsigned offset_bits, Key offset_mask) {
+    const Node<Key>& node = nodes[at];
+    const Key left = at + (node.links >> offset_bits);
+    return node.threshold < row[node.links & offset_mask] ? left + 1 : left;
+  }
 
   void launch(std::size_t row, std::size_t count, const std::uint32_t* exits, Key root,
               std::size_t place) {
@@ -142,9 +177,7 @@ class Walk {
     for (std::size_t steps = 0; steps < 4; ++steps) {
 #pragma GCC unroll 4
       for (std::size_t one = 0; one < kept; ++one) {
-        const Node<Key>& node = nodes[at_[one]];
-        const Key key = keys[rows_[one] + (node.links & offset_mask)];
-        at_[one] += (node.links >> offset_bits) + Key{node.threshold < key};
+        at_[one] = child(nodes, at_[one], keys + rows_[one], offset_bits, offset_mask);
       }
     }
 #endif
