@@ -17,7 +17,7 @@ from bagblend.kernels import (
 )
 from reference import reductions as reference
 
-SHAPES = [(1, 1), (70, 2), (37, 8), (35, 17), (21, 77), (2, 300)]
+SHAPES = [(1, 1), (70, 2), (41, 7), (37, 8), (35, 17), (21, 77), (2, 300)]
 WEIGHTINGS = ["none", "equal", "whole", "tenths", "wild", "per row", "wild per row"]
 REDUCTIONS = [sign_vote, plurality_vote, weighted_mean]
 

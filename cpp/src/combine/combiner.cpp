@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "combine/finite.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/portable_math.hpp"
 
@@ -12,10 +13,6 @@ namespace {
 
 // Bounds a block's scores however many classes there are.
 constexpr std::size_t kMaxBlockScores = std::size_t{1} << 20U;
-
-bool all_finite(std::span<const double> values) {
-  return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
-}
 
 void divide_by_sum(std::span<double> values) {
   const double sum = std::accumulate(values.begin(), values.end(), 0.0);
@@ -30,7 +27,7 @@ void check_blend(const Blend& blend, const ModelShape& shape, std::size_t member
           " weights for ", members, " members. Give one a member.");
   require(blend.intercept.empty() || blend.intercept.size() == shape.outputs(),
           "the intercept has ", blend.intercept.size(), " entries, not ", shape.outputs(), ".");
-  require(all_finite(weights) && all_finite(blend.intercept),
+  require(are_finite(weights) && are_finite(blend.intercept),
           "the members' weights and the intercept must be finite.");
   if (blend.link != Link::average) {
     require((blend.link == Link::softmax) == (shape.classes > 0),
@@ -111,6 +108,10 @@ void Combiner::score_block(const Features& block, const FeatureCheck& check, Nee
       }
     }
   }
+  // Shares of classes cannot overflow.
+  if (link_ == Link::average && ensemble_.shape.classes > 0) return;
+  require(are_finite({scores, size}),
+          "the members' weighted sum overflows a double. Scale the weights or the targets down.");
 }
 
 void Combiner::scores_to_probabilities(std::span<double> scores) const {

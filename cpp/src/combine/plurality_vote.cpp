@@ -1,7 +1,6 @@
 // Totals the weight of each label in floating point, and compares exactly only the labels within
 // rounding of the leader.
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,6 +9,7 @@
 
 #include "bagblend/reductions.hpp"
 #include "combine/exact_sum.hpp"
+#include "combine/finite.hpp"
 #include "combine/row_sums.hpp"
 #include "combine/weighting.hpp"
 #include "runtime/errors.hpp"
@@ -185,8 +185,7 @@ Matrix<double> tally(const MatrixView<T>& labels, std::size_t classes, const Mem
             ". Encode the labels in that range.");
     const std::span<double> written(totals.row(first), part.rows * classes);
     total_votes(part, {0, classes}, block.weights, written.data());
-    require(std::ranges::all_of(written, [](double total) { return std::isfinite(total); }),
-            "a total of weights overflows a double. Scale the weights down.");
+    require(are_finite(written), "a total of weights overflows a double. Scale the weights down.");
   };
   weighting.for_each_block(labels, kNanosecondsPerLabel, classes * sizeof(double), execution,
                            tally_block);

@@ -74,11 +74,22 @@ class RowSummer {
     return value * weight;
   }
 
+  // Sums in float only screen, so they may be fused.
+  [[gnu::always_inline]] Vector add_terms(Vector sum, const T* source, Vector weight,
+                                          Bits& faults) const {
+    if constexpr (std::is_same_v<Sum, float>) {
+      return multiply_add(terms(source, broadcast<Sum>(1), faults), weight, sum);
+    } else {
+      return sum + terms(source, weight, faults);
+    }
+  }
+
   template <bool Shared>
   [[gnu::always_inline]] Vector term(std::size_t row, std::size_t member, Bits& faults) const {
     const Sum* weight = &weights_.data[member * weights_.column_stride];
-    return terms(&values_.data[row + member * values_.column_stride],
-                 Shared ? broadcast(*weight) : load(weight + row), faults);
+    const T* source = &values_.data[row + member * values_.column_stride];
+    __builtin_prefetch(source + kPrefetchBytes / sizeof(T));
+    return terms(source, Shared ? broadcast(*weight) : load(weight + row), faults);
   }
 
   // The sign bit does not count: it is all that tells -1 from +1.
@@ -138,7 +149,8 @@ class RowSummer {
 #pragma GCC unroll 4
         for (std::size_t part = 0; part < kVectors; ++part) {
           const std::size_t at = member + part * kWidth;
-          partials[row][part] += terms(values[row] + at, load(weights[row] + at), faults[row]);
+          partials[row][part] = add_terms(partials[row][part], values[row] + at,
+                                          load(weights[row] + at), faults[row]);
         }
       }
     }
@@ -189,8 +201,9 @@ class RowSummer {
 #pragma GCC unroll 4
       for (std::size_t next = 0; next < Members; ++next) {
         __builtin_prefetch(source + (next + Members) * source_step + row);
-        sum += terms(source + next * source_step + row,
-                     Shared ? shared[next] : load(weight + next * weight_step + row), faults[next]);
+        sum = add_terms(sum, source + next * source_step + row,
+                        Shared ? shared[next] : load(weight + next * weight_step + row),
+                        faults[next]);
       }
       store(partial + row, sum);
     }

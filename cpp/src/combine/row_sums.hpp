@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "bagblend/reductions.hpp"
 #include "runtime/dispatch.hpp"
@@ -18,6 +19,7 @@ namespace bagblend::detail {
 // clang-format off
 BAGBLEND_DECLARE_KERNELS(
   void sum_values(const Features& values, const MatrixView<double>& weights, double* sums);
+  void divide_sums(std::span<double> sums, double mass);
   // Returns false if a vote is not ±1.
   bool sum_votes(const Votes& votes, const MatrixView<double>& weights, double* sums);
   // The same at twice the speed and half the precision, in any order.

@@ -7,6 +7,7 @@
 
 #include "combine/row_summer.simd.hpp"
 #include "runtime/simd.hpp"
+#include "runtime/transpose.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 namespace {
@@ -21,6 +22,51 @@ struct SumRows {
   template <class T>
   bool operator()(const MatrixView<T>& values) const {
     return RowSummer<Kind, T, Sum>(values, weights, label).run(sums);
+  }
+};
+
+// Sums values, taking rows of under a round of members a square at a time: its transpose has a
+// vector for each member.
+struct SumValues {
+  const MatrixView<double>& weights;
+  double* sums;
+
+  template <class T>
+  void operator()(const MatrixView<T>& values) const {
+    const bool is_short = values.columns < 8 && values.column_stride == 1 &&
+                          values.row_stride > 1 && weights.row_stride == 0;
+    const std::size_t done = is_short ? sum_squares(values) : 0;
+    const std::size_t rest = values.rows - done;
+    SumRows<Term::value, double>{weights.slice(done, rest), sums + done}(values.slice(done, rest));
+  }
+
+  // Returns how many rows it summed. Loads run past a row's end, so the last few are left.
+  template <class T>
+  [[nodiscard]] std::size_t sum_squares(const MatrixView<T> values) const {
+    constexpr std::size_t kWidth = kLanes<double>;
+    Vec<double> shared[8] = {};
+    for (std::size_t member = 0; member < values.columns; ++member) {
+      shared[member] = broadcast(weights(0, member));
+    }
+    double* const target = sums;
+    std::size_t row = 0;
+    for (; row + 2 * kWidth <= values.rows; row += kWidth) {
+      Vec<double> sum{};
+      for (std::size_t first = 0; first < values.columns; first += kWidth) {
+        Vec<double> square[kWidth];
+#pragma GCC unroll 8
+        for (std::size_t at = 0; at < kWidth; ++at) {
+          square[at] = load_as<double>(values.data + (row + at) * values.row_stride + first);
+        }
+        transpose(square);
+#pragma GCC unroll 8
+        for (std::size_t at = 0; at < kWidth; ++at) {
+          if (first + at < values.columns) sum += square[at] * shared[first + at];
+        }
+      }
+      store(target + row, sum);
+    }
+    return row;
   }
 };
 
@@ -52,7 +98,11 @@ struct FindRange {
 }  // namespace
 
 void sum_values(const Features& values, const MatrixView<double>& weights, double* sums) {
-  values.visit(SumRows<Term::value, double>{weights, sums});
+  values.visit(SumValues{weights, sums});
+}
+
+void divide_sums(std::span<double> sums, double mass) {
+  for (double& sum : sums) sum /= mass;
 }
 
 bool sum_votes(const Votes& votes, const MatrixView<double>& weights, double* sums) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "bagblend/reductions.hpp"
+#include "combine/finite.hpp"
 #include "combine/row_sums.hpp"
 #include "combine/weighting.hpp"
 #include "runtime/errors.hpp"
@@ -25,32 +26,51 @@ struct Cube {
     view.data += label * class_stride;
     return view;
   }
-  // (classes, members)
-  [[nodiscard]] MatrixView<T> of_row(std::size_t row) const {
-    return {&first_class(row, 0), classes, first_class.columns, class_stride,
+  // (lanes, members), where the first lanes are the classes.
+  [[nodiscard]] MatrixView<T> of_row(std::size_t row, std::size_t lanes) const {
+    return {&first_class(row, 0), lanes, first_class.columns, class_stride,
             first_class.column_stride};
   }
 };
+
+// Sums rows whose classes are adjacent with a class in each lane, and returns how many. Where there
+// are too few classes for a vector it runs on into the next rows, which overwrite the excess.
+template <class T>
+std::size_t sum_across_classes(const Cube<T>& values, std::size_t first,
+                               const MatrixView<double>& weights, double* sums) {
+  const std::size_t classes = values.classes;
+  const std::size_t lanes =
+      std::max<std::size_t>(classes, instruction_set() == InstructionSet::avx512 ? 8 : 4);
+  const bool is_padded = lanes > classes;
+  if (values.class_stride != 1) return 0;
+  if (is_padded && (weights.columns < 8 || values.first_class.row_stride < classes)) return 0;
+  const std::size_t count = weights.rows - std::min(weights.rows, (lanes - 1) / classes);
+  const auto sum_values = BAGBLEND_KERNEL(sum_values);
+  for (std::size_t row = 0; row < count; ++row) {
+    sum_values(values.of_row(first + row, lanes),
+               {&weights(row, 0), lanes, weights.columns, 0, weights.column_stride},
+               sums + row * classes);
+  }
+  return count;
+}
 
 template <class T>
 void sum_block(const Cube<T>& values, std::size_t first, const MatrixView<double>& weights,
                double* sums) {
   const auto sum_values = BAGBLEND_KERNEL(sum_values);
-  const std::size_t count = weights.rows;
   if (values.classes == 1) {
-    sum_values(values.first_class.slice(first, count), weights, sums);
-  } else if (values.class_stride == 1 && values.classes >= 8) {
+    sum_values(values.first_class.slice(first, weights.rows), weights, sums);
+    return;
+  }
+  const std::size_t done = sum_across_classes(values, first, weights, sums);
+  const std::size_t count = weights.rows - done;
+  if (count == 0) return;
+  Buffer<double> column(count);
+  for (std::size_t label = 0; label < values.classes; ++label) {
+    sum_values(values.of_class(label).slice(first + done, count), weights.slice(done, count),
+               column.data());
     for (std::size_t row = 0; row < count; ++row) {
-      sum_values(values.of_row(first + row),
-                 {&weights(row, 0), values.classes, weights.columns, 0, weights.column_stride},
-                 sums + row * values.classes);
-    }
-  } else {
-    Buffer<double> column(count);
-    for (std::size_t label = 0; label < values.classes; ++label) {
-      sum_values(values.of_class(label).slice(first, count), weights, column.data());
-      for (std::size_t row = 0; row < count; ++row)
-        sums[row * values.classes + label] = column[row];
+      sums[(done + row) * values.classes + label] = column[row];
     }
   }
 }
@@ -79,16 +99,16 @@ Matrix<double> reduce(const Cube<T>& values, const MemberWeights& weights, Weigh
     sum_block(values, first, block.weights, sums);
     const std::span<double> written(sums, block.weights.rows * classes);
     if (rule == WeightRule::shares && weighting.is_shared()) {
-      for (const double mass = block.masses.front(); double& sum : written) sum /= mass;
+      BAGBLEND_KERNEL(divide_sums)(written, block.masses.front());
     } else if (rule == WeightRule::shares) {
       for (const double mass : block.masses) {
         for (std::size_t label = 0; label < classes; ++label) *sums++ /= mass;
       }
     }
     // NaN and infinity survive any weight, zero included, so the sums show them all.
+    if (are_finite(written)) return;
     const auto fault =
         std::ranges::find_if_not(written, [](double sum) { return std::isfinite(sum); });
-    if (fault == written.end()) return;
     const auto at = static_cast<std::size_t>(fault - written.begin());
     explain_non_finite(values, first + at / classes, at % classes);
   };

@@ -1,7 +1,6 @@
 // Many candidates against many rows: a tile of rows is laid side by side in a panel, and every
 // candidate's planes pass over it.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -9,6 +8,7 @@
 
 #include "learners/pocket/path.hpp"
 #include "learners/pocket/rounding.simd.hpp"
+#include "runtime/transpose.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -16,27 +16,6 @@ namespace {
 
 using Floats = Vec<float>;
 constexpr std::size_t kTileRows = kTileVectors * kInts;
-
-template <std::size_t First, std::size_t... Lane>
-[[gnu::always_inline]] inline Ints interleave(Ints even, Ints odd,
-                                              std::index_sequence<Lane...> /*all*/) {
-  return __builtin_shufflevector(even, odd, (First + Lane / 2 + Lane % 2 * kInts)...);
-}
-
-// Each round rotates the bits of (vector, lane) by one place.
-template <std::size_t Rounds = std::bit_width(kInts) - 1>
-[[gnu::always_inline]] inline void transpose(Ints (&square)[kInts]) {
-  constexpr std::make_index_sequence<kInts> kAll;
-  Ints next[kInts];
-#pragma GCC unroll 16
-  for (std::size_t index = 0; index < kInts / 2; ++index) {
-    next[2 * index] = interleave<0>(square[index], square[index + kInts / 2], kAll);
-    next[2 * index + 1] = interleave<kInts / 2>(square[index], square[index + kInts / 2], kAll);
-  }
-#pragma GCC unroll 16
-  for (std::size_t index = 0; index < kInts; ++index) square[index] = next[index];
-  if constexpr (Rounds > 1) transpose<Rounds - 1>(square);
-}
 
 struct RowTile {
   explicit RowTile(const PointTable& table)
