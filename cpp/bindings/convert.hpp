@@ -19,6 +19,7 @@
 
 #include "bagblend/execution.hpp"
 #include "bagblend/matrix.hpp"
+#include "runtime/delete_matrix.hpp"
 
 namespace bagblend::bindings {
 
@@ -71,21 +72,22 @@ inline Features to_features(const py::array& array) {
 
 // Moves `values` to the heap, for an array to own.
 template <class Values>
-std::pair<const Values*, py::capsule> adopt(Values values) {
+std::pair<const Values*, py::capsule> adopt(Values values, void (*release)(void*)) {
   auto held = std::make_unique<Values>(std::move(values));
-  py::capsule owner(held.get(), [](void* pointer) { delete static_cast<Values*>(pointer); });
+  py::capsule owner(held.get(), release);
   return {held.release(), std::move(owner)};
 }
 
 template <class T>
 py::array_t<T> to_numpy(std::vector<T> values) {
-  const auto [held, owner] = adopt(std::move(values));
+  const auto [held, owner] =
+      adopt(std::move(values), [](void* pointer) { delete static_cast<std::vector<T>*>(pointer); });
   return py::array_t<T>(static_cast<py::ssize_t>(held->size()), held->data(), owner);
 }
 
 template <class T>
 py::array_t<T> to_numpy(Matrix<T> values) {
-  const auto [held, owner] = adopt(std::move(values));
+  const auto [held, owner] = adopt(std::move(values), &detail::delete_matrix<T>);
   return py::array_t<T>({held->rows(), held->columns()}, held->row(0), owner);
 }
 

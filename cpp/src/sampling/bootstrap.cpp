@@ -1,5 +1,6 @@
 // Whole bags as arrays, for callers who want to hold them.
 #include <algorithm>
+#include <cstring>
 
 #include "bagblend/sampling.hpp"
 #include "runtime/errors.hpp"
@@ -39,7 +40,9 @@ Matrix<std::int32_t> bootstrap_indices(std::size_t rows, std::size_t bags,
   const auto fill = [&](std::size_t bag, std::int32_t* indices, Job& job) {
     sampler.draw(bag, [&](std::span<const std::uint32_t> chunk) {
       if (chunk.size() == detail::kDrawChunk) job.checkpoint();
-      indices = std::copy(chunk.begin(), chunk.end(), indices);
+      // The C library's copy uses the widest vectors that the CPU has.
+      std::memcpy(indices, chunk.data(), chunk.size_bytes());
+      indices += chunk.size();
     });
   };
   return tabulate(sampler, bags, sampler.typical_size(), execution, fill);
