@@ -64,6 +64,7 @@ FORESTS = {
     "regression": (0, {}),
     "shallow regression": (0, {"max_depth": 3}),
     "just past the crown": (2, {"max_depth": 7}),
+    "nearly full": (0, {"max_depth": 10}),
     "mixed leaves": (3, {"min_samples_leaf": 5}),
     "many classes": (27, {}),
     "many classes, shallow": (27, {"max_depth": 4}),
@@ -119,6 +120,26 @@ def test_votes_and_log_probabilities_take_free_weights(name, voting):
     else:
         signals = np.log(np.maximum(values / _core.PROBABILITY_FLOOR, 1))
     assert_allclose(predict(blended, X), np.einsum("rmk,m->rk", signals, weights), atol=1e-12)
+
+
+@pytest.mark.parametrize(("name", "link"), [("mixed leaves", "softmax"), ("regression", "sum")])
+def test_weights_that_overflow_are_refused_rather_than_giving_nan(name, link):
+    bag, X = forest(name)
+    blended = bag.with_blend(_core.Blend(link=link, weights=np.resize([1e308, -1e308], bag.size)))
+    with pytest.raises(ValueError, match="overflows a double"):
+        predict(blended, X)
+
+
+@pytest.mark.parametrize("name", ["two classes", "shallow regression", "many classes, shallow"])
+def test_members_answers_do_not_depend_on_the_size_of_the_table(name):
+    classes, options = FORESTS[name]
+    X = np.random.default_rng(4).normal(size=(2100, 3))
+    y = np.arange(300) % classes if classes else X[:300, 0]
+    bag = grow(X[:300], y, members=70, **options)
+    values = walk_all(bag, X)
+    assert_array_equal(bag.member_outputs(X, 0).reshape(values.shape), values)
+    if classes:
+        assert_array_equal(bag.member_votes(X, 0), values.argmax(axis=2))
 
 
 @pytest.mark.parametrize("weights", [None, 0.9 ** np.arange(60), 1.1 ** np.arange(60)])

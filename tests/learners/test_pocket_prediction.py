@@ -32,6 +32,17 @@ def test_the_vote_is_the_count_of_the_members_votes(classes, members, columns):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
+def test_out_of_bag_shares_count_the_members_that_left_the_row_out(classes):
+    X, y = problem(8300, 5, classes, noise=3)
+    bag = fit(X, y, members=131, max_updates=5)
+    left_out = np.ones((len(X), bag.size), bool)
+    for member in range(bag.size):
+        left_out[bag.plan.rows(member), member] = False
+    counts = (np.eye(classes)[votes_by_margins(bag, X)] * left_out[..., None]).sum(axis=1)
+    assert_array_equal(bag.out_of_bag(X, 0), counts / counts.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("columns", [6, 300])
 def test_rows_on_or_beside_a_plane_get_the_exact_vote(classes, columns):
     X, y = problem(200, columns, classes)

@@ -17,6 +17,51 @@ void check_kept_rows(const BagState& state, const Features& features, Job& job) 
   state.feature_check(kept.data().features).check_all(job);
 }
 
+// Finds the leaves of one block's rows, for a group of members at a time. Members that can vote
+// together do so on every row, which beats routing the third of them that each left out.
+class BlockRouter {
+ public:
+  static constexpr std::size_t kGroup = 64;
+
+  BlockRouter(const Features& features, std::size_t first_row, std::size_t rows, Job& job)
+      : features_(features), first_row_(first_row), rows_(rows), job_(job) {}
+
+  void start_group(std::span<const MemberPtr> members) {
+    members_ = members;
+    const auto take_votes = [&](std::size_t row, std::size_t first,
+                                std::span<const std::int32_t> votes) {
+      const std::size_t step = stride();
+      std::int32_t* target = &votes_[first * step + row];
+      for (std::size_t at = 0; at < votes.size(); ++at) target[at * step] = votes[at];
+    };
+    const Member& front = *members.front();
+    has_votes_ = front.leaves().all_certain();
+    if (!has_votes_) return;
+    votes_.resize(members.size() * stride());
+    has_votes_ = front.vote_together(members, features_.slice(first_row_, rows_), job_, take_votes);
+  }
+
+  void route(std::size_t member, std::span<const std::uint32_t> rows, std::uint32_t* leaves) const {
+    if (!has_votes_) return members_[member]->route(features_, rows, leaves);
+    const std::int32_t* votes = &votes_[member * stride()];
+    for (const std::uint32_t row : rows)
+      *leaves++ = static_cast<std::uint32_t>(votes[row - first_row_]);
+  }
+
+ private:
+  // A power of two would crowd a row's votes into one cache set.
+  [[nodiscard]] std::size_t stride() const { return round_up(rows_, 32) + 16; }
+
+  const Features& features_;
+  std::size_t first_row_;
+  std::size_t rows_;
+  Job& job_;
+  std::span<const MemberPtr> members_;
+  bool has_votes_ = false;
+  // (members, stride)
+  Buffer<std::int32_t> votes_;
+};
+
 }  // namespace
 
 std::size_t out_of_bag_batch(std::size_t rows) {
@@ -41,12 +86,18 @@ void sweep_out_of_bag(const BagState& state, const Features& training_features, 
     const auto sweep_block = [&](std::size_t first_row, std::size_t count, std::size_t /*worker*/) {
       Buffer<std::uint32_t> listed(count);
       Buffer<std::uint32_t> leaves(count);
+      BlockRouter router(training_features, first_row, count, job);
       for (std::size_t index = 0; index < members; ++index) {
         job.checkpoint();
+        if (index % BlockRouter::kGroup == 0) {
+          router.start_group(
+              std::span(state.members)
+                  .subspan(first + index, std::min(BlockRouter::kGroup, members - index)));
+        }
         const std::size_t found = left_out.list(index, first_row, first_row + count, listed.data());
         if (found == 0) continue;
         const std::span<const std::uint32_t> found_rows(listed.data(), found);
-        state.members[first + index]->route(training_features, found_rows, leaves.data());
+        router.route(index % BlockRouter::kGroup, found_rows, leaves.data());
         visit({first + index, found_rows, {leaves.data(), found}});
       }
     };
