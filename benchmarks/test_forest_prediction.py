@@ -1,6 +1,12 @@
 """Predicting with 100 trees, beside other libraries' forests trained on the same rows."""
 
+import os
+import pickle
+import subprocess
+import sysconfig
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,9 +16,10 @@ from sklearn.metrics import accuracy_score, r2_score
 import bagblend as bb
 import peers
 import workloads
-from racing import Runner
+from racing import Runner, duration
 
 TREES = 100
+ROOT = Path(__file__).parents[1]
 
 
 @cache
@@ -73,12 +80,64 @@ def test_forest_probabilities_in_other_layouts(race, dtype, order):
     race(*runners(forests("A"), "predict_proba", np.asarray(X, dtype, order), y), target=2)
 
 
-@pytest.mark.parametrize(
-    ("rows", "target"), [(1, {"scikit-learn-intelex": 10}), (100, 2)], ids=["1", "100"]
-)
-def test_forest_prediction_of_few_rows(race, rows, target):
+def test_forest_prediction_of_100_rows(race):
     _, _, X, y = data("A")
-    race(*runners(forests("A"), "predict", X[:rows], y[:rows]), target=target)
+    race(*runners(forests("A"), "predict", X[:100], y[:100]), target=2)
+
+
+def onnx_runner(forest, row, label):
+    """ONNX Runtime on scikit-learn's forest, with the one thread that suits one row."""
+    import onnxruntime
+    import skl2onnx
+
+    model = skl2onnx.to_onnx(forest, row, options={"zipmap": False})
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return Runner(
+        "ONNX Runtime",
+        lambda: session.run(["label"], {"X": row})[0],
+        score=lambda result: accuracy_score(label, result),
+    )
+
+
+def seconds_from_cpp(model_file, row):
+    """Build benchmarks/cpp/one_row, in a folder that later runs reuse, and run it."""
+    # cmake and ninja come from the test extra, and the environment need not be activated.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    environment, folder = {**os.environ, "PATH": path}, ROOT / "build/benchmarks"
+    for options in [
+        ["-S", ROOT / "benchmarks/cpp", "-B", folder, "-GNinja", "-DCMAKE_BUILD_TYPE=Release"],
+        ["--build", folder, "--parallel", str(bb.build_info()["threads"])],
+    ]:
+        subprocess.run(["cmake", *options], env=environment, check=True)
+    return float(subprocess.check_output([folder / "one_row", model_file, *map(str, row)]))
+
+
+def test_forest_prediction_of_one_row(note, race, tmp_path):
+    _, _, X, y = data("A")
+    models = forests("A")
+    entrants = runners(models, "predict", X[:1], y[:1])
+    if find_spec("onnxruntime") and find_spec("skl2onnx"):
+        entrants.append(onnx_runner(models["scikit-learn"], X[:1], y[:1]))
+    race(*entrants, target={"scikit-learn-intelex": 10})
+    models["bagblend"].save(tmp_path / "forest.bag")
+    note(
+        {"from C++ (target: beat ONNX)": duration(seconds_from_cpp(tmp_path / "forest.bag", X[0]))}
+    )
+
+
+def test_forest_on_disk(note, benchmark, tmp_path):
+    models, file = forests("A"), tmp_path / "forest.bag"
+    benchmark.pedantic(models["bagblend"].save, (file,))
+    ours, theirs = file.stat().st_size, len(pickle.dumps(models["scikit-learn"]))
+    note(
+        {
+            "bagblend": f"{ours / 1e6:.1f} MB",
+            "scikit-learn's pickle": f"{theirs / 1e6:.1f} MB",
+            "times smaller (target 5×)": f"{theirs / ours:.2f}×",
+        }
+    )
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
