@@ -154,6 +154,55 @@ def test_extreme_targets_give_the_same_stumps_as_trees(distort):
     assert_equal_to_trees(X, distort(y), "squared_error", threads=2)
 
 
+def close_rivals(rows, classes):
+    """Columns that differ in a few rows, so that rounding could change which of them wins."""
+    X, y = awkward_problem(8, rows, classes)
+    rng = np.random.default_rng(0)
+    rivals = np.tile(X, 4)
+    return np.where(rng.random(rivals.shape) < 4 / rows, rng.permutation(rivals), rivals), y
+
+
+WEIGHTS = {
+    "ordinary": lambda rng, rows: rng.exponential(size=rows),
+    "nearly equal": lambda rng, rows: 1 + 1e-6 * rng.random(rows),
+    "wild": lambda rng, rows: np.exp(rng.normal(scale=40, size=rows)),
+    "denormal": lambda rng, rows: rng.integers(1, 99, size=rows) * 5e-324,
+    "one heavy row": lambda rng, rows: np.r_[1e7, rng.random(rows - 1)],
+}
+
+
+@pytest.mark.parametrize("weights", WEIGHTS)
+@pytest.mark.parametrize(("criterion", "classes"), TASKS)
+def test_real_weights_give_the_same_stumps_as_trees(criterion, classes, weights):
+    X, y = close_rivals(400, classes)
+    weights = WEIGHTS[weights](np.random.default_rng(1), len(y))
+    for sampling in (
+        {"fraction": 0.6, "with_replacement": False},
+        {"scheme": "blocks", "block_length": 7, "columns": 20},
+    ):
+        assert_equal_to_trees(X, y, criterion, members=40, weights=weights, **sampling)
+
+
+def test_weighted_counts_over_255_give_the_same_stumps_as_trees():
+    X, y = close_rivals(100, 2)
+    weights = np.random.default_rng(1).exponential(size=100)
+    sampling = {"scheme": "blocks", "block_length": 7, "size": 30_000}
+    assert_equal_to_trees(X, y, "gini", members=40, weights=weights, **sampling)
+
+
+@pytest.mark.parametrize("outliers", [[1e4], [1e9], [-1e12], [1e18], [1e300, -1e40, 1e9]])
+def test_bags_that_miss_outliers_give_the_same_stumps_as_trees(outliers):
+    X, y = close_rivals(400, 0)
+    y[: len(outliers)] = outliers
+    assert_equal_to_trees(X, y, "squared_error", members=128)
+
+
+def test_stumps_on_few_columns_do_not_depend_on_the_other_members():
+    X, y = close_rivals(400, 2)
+    few, many = (layout(fit_stumps(X, y, "gini", members=n, columns=2)) for n in (3, 200))
+    assert few == many[:3]
+
+
 @pytest.mark.parametrize("distort", [lambda y: y + 1e9, lambda y: np.r_[1e18, y[1:]]])
 def test_offsets_and_outliers_cost_no_accuracy(distort):
     X, y = awkward_problem(5, 90, 0)

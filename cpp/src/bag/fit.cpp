@@ -45,15 +45,14 @@ Population population_of(const Dataset& data) {
   return {data.features.rows(), data.features.columns(), data.weights, data.labels, data.groups};
 }
 
-std::vector<MemberPtr> train_members(const Training& training, const Learner& learner,
-                                     std::size_t first_member) {
+std::vector<MemberPtr> train_members(const Training& training, const Learner& learner) {
   const auto trainer = learner.prepare(training);
   std::vector<MemberPtr> members(training.members);
   const double nanoseconds =
       trainer->nanoseconds_per_member() * static_cast<double>(members.size());
   training.job.for_each_block(members.size(), trainer->batch_size(), nanoseconds,
                               [&](std::size_t first, std::size_t count, std::size_t worker) {
-                                trainer->train(first_member + first,
+                                trainer->train(training.first_member + first,
                                                {members.data() + first, count}, worker);
                                 training.job.add_progress(count);
                               });
@@ -92,13 +91,14 @@ Bag fit_bag(const Dataset& data, const Learner& learner, const BagOptions& optio
       .targets = kept.targets,
       .weights = plan.passes_weights_on() ? kept.weights : std::span<const double>{},
       .sampler = kept_plan.sampler(),
+      .first_member = options.first_member,
       .members = options.members,
       .job = job};
   return Bag(BagState{.learner = learner.info,
                       .plan = plan,
                       .shape = shape,
                       .schema = data.schema,
-                      .members = train_members(training, learner, options.first_member),
+                      .members = train_members(training, learner),
                       .first_member = options.first_member,
                       .data_fingerprint = fingerprint(data, {.threads = execution.threads}),
                       .blend = {.voting = options.voting}});

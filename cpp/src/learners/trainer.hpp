@@ -24,7 +24,8 @@ struct Training {
   // Positive, unequal weights that multiply the counts; empty in an ordinary bootstrap.
   std::span<const double> weights;
   const Sampler& sampler;
-  // How many members this call trains. It may choose a method, never a result.
+  // The members that this call trains. They may choose a method, never a result.
+  std::size_t first_member;
   std::size_t members;
   Job& job;
 };

@@ -1,11 +1,11 @@
 #include "learners/splits/sorted_columns.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <type_traits>
 
+#include "learners/sortable_key.hpp"
 #include "learners/splits/radix_sort.hpp"
 
 namespace bagblend::detail {
@@ -27,11 +27,11 @@ class ColumnSorter {
         rows_(view.rows),
         ranks_(view.rows) {}
 
-  void sort(std::size_t first, std::size_t count, FunctionRef<void(const SortedColumn&)> take) {
-    read(first, count);
-    for (std::size_t offset = 0; offset < count; ++offset) {
+  void sort(std::span<const std::uint32_t> columns, FunctionRef<void(const SortedColumn&)> take) {
+    read(columns);
+    for (std::size_t offset = 0; offset < columns.size(); ++offset) {
       const std::size_t present = sort_column(&codes_[offset * view_.rows]);
-      take({first + offset, rows_, {ranks_.data(), present}});
+      take({columns[offset], rows_, {ranks_.data(), present}});
     }
   }
 
@@ -39,26 +39,24 @@ class ColumnSorter {
   // An unsigned number that orders as the value does.
   using Code = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
   static constexpr Code kMissing = std::numeric_limits<Code>::max();
-  static constexpr Code kSign = kMissing / 2 + 1;
   static constexpr unsigned kLowBits = 8 * sizeof(Code) - 32;
 
-  // Negating, unlike flipping bits, merges the two zeros and keeps trailing zero bits.
+  // Adding one to a negative value's key restores its trailing zero bits, which need no sorting.
   static Code encode(Real value) {
-    const auto bits = std::bit_cast<Code>(value);
-    const Code negative = Code{0} - (bits >> (8 * sizeof(Code) - 1));
-    const Code code = kSign + (((bits & ~kSign) ^ negative) - negative);
-    return std::isnan(value) ? kMissing : code;
+    const Code key = sortable_key<Code>(value);
+    return std::isnan(value) ? kMissing : key + Code{key < kSignBit<Code>};
   }
 
-  void read(std::size_t first, std::size_t count) {
+  void read(std::span<const std::uint32_t> columns) {
     constexpr std::size_t kBlock = 128;
     const MatrixView<Real> view = view_;
     for (std::size_t start = 0; start < view.rows; start += kBlock) {
       const std::size_t end = std::min(view.rows, start + kBlock);
-      for (std::size_t offset = 0; offset < count; ++offset) {
+      for (std::size_t offset = 0; offset < columns.size(); ++offset) {
+        const std::size_t column = columns[offset];
         Code* codes = &codes_[offset * view.rows];
         for (std::size_t row = start; row < end; ++row) {
-          codes[row] = encode(view(row, first + offset));
+          codes[row] = encode(view(row, column));
         }
       }
     }
@@ -126,16 +124,32 @@ class ColumnSorter {
 
 }  // namespace
 
-void sort_columns(const Features& features, Job& job, FunctionRef<void(const SortedColumn&)> take) {
+std::vector<std::uint32_t> used_columns(const Training& training) {
+  std::vector<bool> is_used(training.features.columns());
+  std::vector<std::uint32_t> used;
+  for (std::size_t index = 0; index < training.members && used.size() < is_used.size(); ++index) {
+    for (const std::uint32_t column : training.sampler.columns(training.first_member + index)) {
+      if (!is_used[column]) used.push_back(column);
+      is_used[column] = true;
+    }
+    training.job.checkpoint();
+  }
+  std::ranges::sort(used);
+  return used;
+}
+
+void sort_columns(const Features& features, std::span<const std::uint32_t> columns, Job& job,
+                  FunctionRef<void(const SortedColumn&)> take) {
   features.visit([&]<class Real>(const MatrixView<Real>& view) {
     const std::size_t group =
-        std::clamp<std::size_t>(view.columns / (5 * job.threads()), 1, kWidestGroup);
+        std::clamp<std::size_t>(columns.size() / (5 * job.threads()), 1, kWidestGroup);
     PerWorker<ColumnSorter<Real>> sorters(job);
-    job.for_each_block(view.columns, group,
-                       kNanosecondsPerValue * static_cast<double>(view.rows * view.columns),
-                       [&](std::size_t first, std::size_t count, std::size_t worker) {
-                         sorters.get(worker, view, group, job).sort(first, count, take);
-                       });
+    job.for_each_block(
+        columns.size(), group,
+        kNanosecondsPerValue * static_cast<double>(view.rows * columns.size()),
+        [&](std::size_t first, std::size_t count, std::size_t worker) {
+          sorters.get(worker, view, group, job).sort(columns.subspan(first, count), take);
+        });
   });
 }
 

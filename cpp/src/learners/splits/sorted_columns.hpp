@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "bagblend/matrix.hpp"
+#include "learners/trainer.hpp"
 #include "runtime/function_ref.hpp"
 #include "runtime/job.hpp"
 
@@ -22,7 +24,11 @@ struct SortedColumn {
   [[nodiscard]] std::size_t distinct() const { return ranks.empty() ? 0 : ranks.back() + 1; }
 };
 
-// Calls `take` once for each column, on many threads at once. The spans last for that call.
-void sort_columns(const Features& features, Job& job, FunctionRef<void(const SortedColumn&)> take);
+// The columns that any of the members being trained may split on, ascending.
+std::vector<std::uint32_t> used_columns(const Training& training);
+
+// Calls `take` once for each of `columns`, on many threads at once. The spans last for that call.
+void sort_columns(const Features& features, std::span<const std::uint32_t> columns, Job& job,
+                  FunctionRef<void(const SortedColumn&)> take);
 
 }  // namespace bagblend::detail

@@ -75,14 +75,14 @@ double rough_score(const BlockedColumn& column, std::size_t classes) {
 
 }  // namespace
 
-BlockedColumns::BlockedColumns(const Features& features, std::span<const std::int32_t> labels,
-                               std::size_t classes, Job& job)
+BlockedColumns::BlockedColumns(const Features& features, std::span<const std::uint32_t> used,
+                               std::span<const std::int32_t> labels, std::size_t classes, Job& job)
     : tiles_(divide_up(labels.size(), kTileRows)),
       block_rows_(std::max(static_cast<std::size_t>(std::sqrt(labels.size())),
                            kFewestRowsPerSum * tiles_ * classes)),
-      rows_(2 * labels.size() * features.columns() + kReadAhead),
+      rows_(2 * labels.size() * used.size() + kReadAhead),
       columns_(features.columns()),
-      best_first_(features.columns()) {
+      best_first_(used.begin(), used.end()) {
   const std::size_t rows = labels.size();
   const std::size_t tile_rows = divide_up(rows, tiles_);
   Buffer<std::uint32_t> group_of(rows);
@@ -95,16 +95,16 @@ BlockedColumns::BlockedColumns(const Features& features, std::span<const std::in
 
   std::fill(rows_.end() - kReadAhead, rows_.end(), 0);
   std::vector<double> scores(columns_.size());
-  sort_columns(features, job, [&](const SortedColumn& source) {
+  sort_columns(features, used, job, [&](const SortedColumn& source) {
     BlockedColumn& column = columns_[source.column];
-    column.sorted = {&rows_[source.column * rows], rows};
-    column.grouped = {&rows_[(columns_.size() + source.column) * rows], rows};
+    const std::size_t slot = std::ranges::lower_bound(used, source.column) - used.begin();
+    column.sorted = {&rows_[slot * rows], rows};
+    column.grouped = {&rows_[(used.size() + slot) * rows], rows};
     column.starts = block_starts(source.ranks, block_rows_);
     mark_gaps(source, column.sorted);
     group_rows(source.rows, group_of, group_starts, column);
     scores[source.column] = rough_score(column, classes);
   });
-  std::iota(best_first_.begin(), best_first_.end(), 0U);
   std::ranges::sort(best_first_, std::greater{},
                     [&](std::uint32_t column) { return scores[column]; });
 }

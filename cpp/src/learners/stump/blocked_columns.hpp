@@ -44,14 +44,15 @@ struct BlockedColumn {
 
 class BlockedColumns {
  public:
-  BlockedColumns(const Features& features, std::span<const std::int32_t> labels,
-                 std::size_t classes, Job& job);
+  // Only the `used` columns, which ascend, may be read afterwards.
+  BlockedColumns(const Features& features, std::span<const std::uint32_t> used,
+                 std::span<const std::int32_t> labels, std::size_t classes, Job& job);
 
   [[nodiscard]] const BlockedColumn& operator[](std::size_t column) const {
     return columns_[column];
   }
   [[nodiscard]] std::size_t size() const { return columns_.size(); }
-  // The columns by how well they split the whole data. A good split found early spares work.
+  // The used columns by how well they split the whole data. A good split found early spares work.
   [[nodiscard]] const std::vector<std::uint32_t>& best_first() const { return best_first_; }
   [[nodiscard]] std::size_t tiles() const { return tiles_; }
   // A longer block holds a single value.

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "bagblend/matrix.hpp"
@@ -18,6 +19,8 @@ inline constexpr std::size_t kBagLanes = 64;
 // Bit i stands for lane i.
 using LaneSet = std::uint64_t;
 
+constexpr LaneSet only(std::size_t lane) { return LaneSet{1} << lane; }
+
 template <class T>
 using PerLane = std::array<T, kBagLanes>;
 
@@ -30,6 +33,14 @@ class LaneCounts {
 
   // Draws the bags of members first, first + 1, ... into the first lanes. The rest count nothing.
   void draw(const Sampler& sampler, std::size_t first, std::size_t bags, Job& job);
+
+  // Multiplies each count by a whole number roughly in proportion to its row's weight, and never
+  // by 0.
+  void weigh(std::span<const double> weights);
+
+  // The sum of a lane's counts, and of how far weigh() left each from its true proportion.
+  [[nodiscard]] double total(std::size_t lane) const { return totals_[byte_of(lane)]; }
+  [[nodiscard]] double error(std::size_t lane) const { return errors_[byte_of(lane)]; }
 
   // The lowest digit first. There is a second plane only if a count passes 255.
   [[nodiscard]] const std::vector<Plane>& planes() const { return planes_; }
@@ -48,9 +59,13 @@ class LaneCounts {
   static constexpr std::size_t lane_of(std::size_t byte) { return byte % 4 * 16 + byte / 4; }
 
   void carry(std::size_t place);
+  [[nodiscard]] PerLane<std::uint32_t> line_at(std::size_t row, std::size_t planes) const;
 
   std::size_t rows_;
   std::vector<Plane> planes_;
+  // In the order of a line's bytes.
+  PerLane<std::uint32_t> totals_{};
+  PerLane<double> errors_{};
   // A few bags, one after another: drawing one touches a byte a row, not a line.
   std::size_t staging_stride_;
   Buffer<std::uint8_t> staging_;

@@ -16,17 +16,6 @@ BAGBLEND_SIMD_BEGIN
 using Doubles = Vec<double>;
 using Counts = Vec<std::int32_t, kLanes<double>>;
 
-// GCC splits the generic conversion into halves.
-[[gnu::always_inline]] inline Doubles to_doubles(Counts counts) {
-#if BAGBLEND_VECTOR_BYTES == 64
-  return _mm512_maskz_cvtepi32_pd(0xFF, reinterpret<__m256i>(counts));
-#elif BAGBLEND_VECTOR_BYTES == 32
-  return _mm256_cvtepi32_pd(reinterpret<__m128i>(counts));
-#else
-  return __builtin_convertvector(counts, Doubles);
-#endif
-}
-
 // How many rows ahead a line is fetched. With so many lines in flight, the hardware falls behind on
 // the list of rows itself, so that is fetched too, further ahead.
 inline constexpr std::size_t kPrefetchDistance = 64;
@@ -125,8 +114,8 @@ struct TargetSums : CountSums {
 #pragma GCC unroll 4
         for (unsigned byte = 0; byte < 4; ++byte) {
           const auto halves = reinterpret<std::array<Counts, 2>>(line >> (8 * byte) & 0xFF);
-          by_byte[byte][0] += to_doubles(halves[0]) * value;
-          by_byte[byte][1] += to_doubles(halves[1]) * value;
+          by_byte[byte][0] += widen_to_double(halves[0]) * value;
+          by_byte[byte][1] += widen_to_double(halves[1]) * value;
         }
       }
 #pragma GCC unroll 4

@@ -1,42 +1,27 @@
 #include "learners/stump/lane_trainer.hpp"
 
 #include <algorithm>
-#include <array>
-#include <functional>
+#include <atomic>
+#include <bit>
 #include <mutex>
-#include <numeric>
-#include <utility>
 #include <vector>
 
-#include "learners/splits/targets.hpp"
+#include "learners/splits/sorted_columns.hpp"
+#include "learners/stump/lane_targets.hpp"
 #include "learners/stump/search.hpp"
-#include "learners/tree/tree_trainer.hpp"
-#include "learners/tree_model/tree_member.hpp"
+#include "learners/stump/stump_maker.hpp"
 
 namespace bagblend::detail {
 namespace {
 
-// Regression targets as the search takes them. Empty for classes.
-struct FixedTargets {
-  TargetScale scale;
-  std::vector<double> values;
-  double median = 0;
-  std::vector<std::int32_t> above_median;
+// A search costs about as much as the tree trainer takes for this many bags.
+constexpr int kFewestRoughLanes = 12;
+// A bag whose targets span fewer units than this would shortlist nearly every column.
+constexpr double kFewestTargetUnits = 4096;
 
-  explicit FixedTargets(const Training& training) : values(training.targets.size()) {
-    if (values.empty()) return;
-    scale = TargetScale::shared(training.targets, training.sampler.largest_size());
-    std::transform(training.targets.begin(), training.targets.end(), values.begin(), scale);
-    std::vector<double> ordered = values;
-    const auto middle = ordered.begin() + static_cast<std::ptrdiff_t>(ordered.size() / 2);
-    std::nth_element(ordered.begin(), middle, ordered.end());
-    median = *middle;
-    for (const double value : values) above_median.push_back(value > median ? 1 : 0);
-  }
-};
-
-double total_of(std::span<const double> counts) {
-  return std::accumulate(counts.begin(), counts.end(), 0.0);
+template <class Visit>
+void for_each_lane(LaneSet lanes, const Visit& visit) {
+  for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<std::size_t>(std::countr_zero(lanes)));
 }
 
 class LaneTrainer final : public Trainer {
@@ -44,11 +29,10 @@ class LaneTrainer final : public Trainer {
   LaneTrainer(Criterion criterion, const Training& training)
       : training_(training),
         targets_(training),
-        labels_(is_regression() ? targets_.above_median : training.labels),
+        labels_(is_regression() ? targets_.above_median() : training.labels),
         classes_(is_regression() ? 2 : training.shape.classes),
-        columns_(training.features, labels_, classes_, training.job),
-        problem_{criterion,       classes_, labels_,     targets_.values,
-                 targets_.median, columns_, training.job},
+        columns_(training.features, used_columns(training), labels_, classes_, training.job),
+        problem_{criterion, classes_, labels_, {}, 0, columns_, training.job},
         workspaces_(training.job) {}
 
   // Unfilled lanes cost less than idle threads.
@@ -61,180 +45,160 @@ class LaneTrainer final : public Trainer {
   }
 
   void train(std::size_t first, std::span<MemberPtr> members, std::size_t worker) override {
-    Workspace& space = workspaces_.get(worker, problem_);
-    space.counts.draw(training_.sampler, first, members.size(), training_.job);
-    for (std::size_t lane = 0; lane < members.size(); ++lane) {
-      space.lanes[lane].key = root_key(training_.sampler.member_seed(first + lane));
+    const Batch batch{first, members, worker, workspaces_.get(worker, training_, problem_)};
+    LaneSet pending = ~LaneSet{0} >> (kBagLanes - members.size());
+    if (!has_weights() || shortlists_pay_) {
+      batch.space.counts.draw(training_.sampler, first, members.size(), training_.job);
+      if (has_weights()) batch.space.counts.weigh(training_.weights);
+      pending &=
+          ~(is_regression() ? train_regressors(batch, pending) : train_classifiers(batch, pending));
     }
-    space.search->run(space.counts, column_users(first, members.size()), space.lanes);
-    for (std::size_t lane = 0; lane < members.size(); ++lane) {
-      members[lane] =
-          is_regression() ? regressor(first + lane, lane, space, worker) : classifier(lane, space);
-    }
+    for_each_lane(pending, [&](std::size_t lane) {
+      training_.job.checkpoint();
+      single().train(first + lane, members.subspan(lane, 1), worker);
+    });
   }
 
  private:
   struct Workspace {
+    SearchProblem problem;
     LaneCounts counts;
     std::unique_ptr<LaneSearch> search;
     PerLane<Lane> lanes;
-    std::vector<ClassWeight> class_weights;
-    Tally tally;
-    // Indices into the tally, for each side.
-    std::array<Buffer<std::uint32_t>, 2> sides;
+    StumpMaker maker;
 
-    explicit Workspace(const SearchProblem& problem)
-        : counts(problem.labels.size()), search(BAGBLEND_KERNEL(make_lane_search)(problem)) {}
+    Workspace(const Training& training, const SearchProblem& shared)
+        : problem(shared),
+          counts(problem.labels.size()),
+          search(BAGBLEND_KERNEL(make_lane_search)(problem)),
+          maker(training, problem.columns, counts) {}
+  };
+
+  struct Batch {
+    std::size_t first;
+    std::span<MemberPtr> members;
+    std::size_t worker;
+    Workspace& space;
   };
 
   [[nodiscard]] bool is_regression() const { return training_.shape.classes == 0; }
+  [[nodiscard]] bool has_weights() const { return !training_.weights.empty(); }
 
-  [[nodiscard]] std::vector<LaneSet> column_users(std::size_t first, std::size_t bags) const {
-    const bool uses_all = training_.sampler.uses_all_columns();
-    std::vector<LaneSet> users(columns_.size(), uses_all ? ~LaneSet{0} >> (kBagLanes - bags) : 0);
-    for (std::size_t lane = 0; lane < bags && !uses_all; ++lane) {
-      for (const std::uint32_t column : training_.sampler.columns(first + lane)) {
-        users[column] |= LaneSet{1} << lane;
-      }
+  // These return the lanes that they trained.
+
+  LaneSet train_classifiers(const Batch& batch, LaneSet lanes) {
+    if (has_weights()) for_each_lane(lanes, [&](std::size_t lane) { make_rough(batch, lane, 0); });
+    return search(batch, lanes);
+  }
+
+  // A bag that misses the outliers needs a finer unit than the shared one. Each further search
+  // takes the unit of the bags that are left.
+  LaneSet train_regressors(const Batch& batch, LaneSet lanes) {
+    const LaneCounts& counts = batch.space.counts;
+    PerLane<TargetRange> ranges{};
+    LaneSet varied = 0;
+    LaneSet exact = 0;
+    for_each_lane(lanes, [&](std::size_t lane) {
+      const auto [low, high] = ranges[lane] = targets_.range_of(counts, lane);
+      if (low == high) return;
+      varied |= only(lane);
+      const TargetScale own(low, high, counts.total(lane));
+      if (!has_weights() && !targets_.shared().scale.yields_to(own)) exact |= only(lane);
+    });
+    const auto search_in = [&](const FixedTargets& fixed, LaneSet sure, LaneSet rough) {
+      for_each_lane(rough, [&](std::size_t lane) {
+        const double units = fixed.scale(ranges[lane].high) - fixed.scale(ranges[lane].low);
+        if (units < kFewestTargetUnits) return;
+        make_rough(batch, lane, units);
+        sure |= only(lane);
+      });
+      batch.space.problem.targets = fixed.values;
+      batch.space.problem.median = fixed.median;
+      return search(batch, sure);
+    };
+
+    LaneSet done = exact == 0 ? 0 : search_in(targets_.shared(), exact, varied & ~exact);
+    while (std::popcount(varied & ~done) >= kFewestRoughLanes) {
+      TargetRange hull = ranges[std::countr_zero(varied & ~done)];
+      double heaviest = 0;
+      for_each_lane(varied & ~done, [&](std::size_t lane) {
+        hull = {std::min(hull.low, ranges[lane].low), std::max(hull.high, ranges[lane].high)};
+        heaviest = std::max(heaviest, counts.total(lane));
+      });
+      const LaneSet more = search_in(targets_.within(hull, heaviest), 0, varied & ~done);
+      done |= more;
+      if (std::popcount(more) < kFewestRoughLanes) break;
     }
+    return done;
+  }
+
+  void make_rough(const Batch& batch, std::size_t lane, double target_range) const {
+    const LaneCounts& counts = batch.space.counts;
+    batch.space.lanes[lane].shortlist.emplace(
+        problem_.criterion, RoughBag{counts.total(lane), counts.error(lane), target_range});
+  }
+
+  LaneSet search(const Batch& batch, LaneSet lanes) {
+    Workspace& space = batch.space;
+    for_each_lane(lanes, [&](std::size_t lane) {
+      space.lanes[lane].key = root_key(training_.sampler.member_seed(batch.first + lane));
+    });
+    space.search->run(space.counts, column_users(batch.first, lanes), space.lanes);
+    std::size_t shortlisted = 0;
+    for_each_lane(lanes, [&](std::size_t lane) {
+      const std::size_t member = batch.first + lane;
+      Lane& state = space.lanes[lane];
+      if (!state.shortlist) {
+        batch.members[lane] = is_regression() ? space.maker.regressor(member, lane, state)
+                                              : space.maker.classifier(lane, state);
+        return;
+      }
+      training_.job.checkpoint();
+      // An empty list means that the bag has no split, whichever columns are tried.
+      const std::vector<std::uint32_t> columns =
+          state.shortlist->empty() ? training_.sampler.columns(member) : state.shortlist->columns();
+      state.shortlist.reset();
+      shortlisted += columns.size();
+      batch.members[lane] = single().train_among(member, columns, batch.worker);
+    });
+    const std::size_t offered = training_.sampler.columns_per_member() * std::popcount(lanes);
+    if (2 * shortlisted > offered) shortlists_pay_ = false;
+    return lanes;
+  }
+
+  [[nodiscard]] std::vector<LaneSet> column_users(std::size_t first, LaneSet lanes) const {
+    const bool uses_all = training_.sampler.uses_all_columns();
+    std::vector<LaneSet> users(columns_.size(), uses_all ? lanes : 0);
+    for_each_lane(uses_all ? 0 : lanes, [&](std::size_t lane) {
+      for (const std::uint32_t column : training_.sampler.columns(first + lane)) {
+        users[column] |= only(lane);
+      }
+    });
     return users;
   }
 
-  // Between the bag's nearest values on either side of the best position.
-  [[nodiscard]] double threshold(std::size_t lane, const Workspace& space) const {
-    const Candidate& best = space.lanes[lane].best;
-    const BlockedColumn& column = columns_[best.column];
-    const auto in_bag = [&](std::size_t position) {
-      return space.counts.count(column.row_at(position), lane) != 0;
-    };
-    std::size_t low = best.position - 1;
-    std::size_t high = best.position;
-    while (!in_bag(low)) --low;
-    while (high < column.present() && !in_bag(high)) ++high;
-    if (high == column.present()) return kAbovePresent;
-    return training_.features.visit([&](const auto& view) {
-      return threshold_between(view(column.row_at(low), best.column),
-                               view(column.row_at(high), best.column));
-    });
-  }
-
-  // The best split, still without its leaves.
-  [[nodiscard]] Split best_split(std::size_t lane, const Workspace& space) const {
-    const Lane& state = space.lanes[lane];
-    const double left = total_of(state.left);
-    const bool missing_left = state.saw_missing
-                                  ? state.best.missing_left
-                                  : unseen_missing_goes_left(left, total_of(state.totals) - left);
-    return {.threshold = threshold(lane, space),
-            .test = state.best.column | (missing_left ? kMissingGoesLeft : 0),
-            .importance = state.best.score > state.unsplit_score ? 1.0F : 0.0F,
-            .left = kLeafLink,
-            .right = kLeafLink};
-  }
-
-  static MemberPtr constant_member(std::uint32_t leaf, Leaves leaves) {
-    return std::make_shared<TreeMember>(kLeafLink | leaf, std::vector<Split>{}, std::move(leaves));
-  }
-
-  MemberPtr classifier(std::size_t lane, Workspace& space) const {
-    const Lane& state = space.lanes[lane];
-    Leaves leaves(classes_);
-    const auto add_leaf = [&](const auto& weight_of) {
-      space.class_weights.resize(classes_);
-      for (std::uint32_t label = 0; label < classes_; ++label) {
-        space.class_weights[label] = {label, weight_of(label)};
-      }
-      return leaves.add_distribution(space.class_weights);
-    };
-    if (!state.best.exists()) {
-      const std::uint32_t leaf = add_leaf([&](std::size_t label) { return state.totals[label]; });
-      return constant_member(leaf, std::move(leaves));
-    }
-    Split split = best_split(lane, space);
-    split.left |= add_leaf([&](std::size_t label) { return state.left[label]; });
-    split.right |=
-        add_leaf([&](std::size_t label) { return state.totals[label] - state.left[label]; });
-    return std::make_shared<TreeMember>(0, std::vector{split}, std::move(leaves));
-  }
-
-  // Estimates come from the targets themselves, not from their fixed-point sums.
-  MemberPtr regressor(std::size_t member, std::size_t lane, Workspace& space, std::size_t worker) {
-    training_.job.checkpoint();
-    const Lane& state = space.lanes[lane];
-    Tally& tally = space.tally;
-    training_.sampler.tally(member, tally);
-    const std::span<const double> targets = training_.targets;
-    double low = targets[tally.rows[0]];
-    double high = low;
-    for (const std::uint32_t row : tally.rows) {
-      low = std::min(low, targets[row]);
-      high = std::max(high, targets[row]);
-    }
-    if (low != high && targets_.scale.yields_to({low, high, total_of(state.totals)})) {
-      return train_singly(member, worker);
-    }
-
-    Leaves leaves(0);
-    const auto add_leaf = [&](std::size_t rows, const auto& entry) {
-      return leaves.add_estimate(leaf_estimate(
-          rows, [&](std::size_t index) { return targets[tally.rows[entry(index)]]; },
-          [&](std::size_t index) { return static_cast<double>(tally.counts[entry(index)]); }));
-    };
-    if (low == high || !state.best.exists()) {
-      const std::uint32_t leaf = add_leaf(tally.rows.size(), std::identity{});
-      return constant_member(leaf, std::move(leaves));
-    }
-    Split split = best_split(lane, space);
-    divide(split, space);
-    const auto& sides = space.sides;
-    split.left |= add_leaf(sides[0].size(), [&](std::size_t index) { return sides[0][index]; });
-    split.right |= add_leaf(sides[1].size(), [&](std::size_t index) { return sides[1][index]; });
-    return std::make_shared<TreeMember>(0, std::vector{split}, std::move(leaves));
-  }
-
-  void divide(const Split& split, Workspace& space) const {
-    const std::span<const std::uint32_t> rows = space.tally.rows;
-    auto& left = space.sides[0];
-    auto& right = space.sides[1];
-    left.resize(rows.size());
-    right.resize(rows.size());
-    std::size_t lefts = 0;
-    training_.features.visit([&](const auto& view) {
-      const bool missing_left = split.missing_goes_left();
-      for (std::uint32_t entry = 0; entry < rows.size(); ++entry) {
-        const double value = view(rows[entry], split.column());
-        left[lefts] = right[entry - lefts] = entry;
-        lefts += missing_left ? !(value > split.threshold) : value <= split.threshold;
-      }
-    });
-    left.resize(lefts);
-    right.resize(rows.size() - lefts);
-  }
-
-  // A bag that misses the outliers needs a finer fixed point than the one that lanes share.
-  MemberPtr train_singly(std::size_t member, std::size_t worker) {
-    if (const std::scoped_lock lock(single_mutex_); !single_) {
-      single_ = make_single_trainer(problem_.criterion, training_);
-    }
-    MemberPtr trained;
-    single_->train(member, {&trained, 1}, worker);
-    return trained;
+  TreeTrainer& single() {
+    const std::scoped_lock lock(single_mutex_);
+    if (!single_) single_ = make_single_trainer(problem_.criterion, training_);
+    return *single_;
   }
 
   Training training_;
-  FixedTargets targets_;
+  LaneTargets targets_;
   std::span<const std::int32_t> labels_;
   std::size_t classes_;
   BlockedColumns columns_;
   SearchProblem problem_;
   PerWorker<Workspace> workspaces_;
+  // Cleared once a batch keeps most of its columns, as wild weights or targets make it do.
+  std::atomic<bool> shortlists_pay_ = true;
   std::mutex single_mutex_;
-  std::unique_ptr<Trainer> single_;
+  std::unique_ptr<TreeTrainer> single_;
 };
 
 }  // namespace
 
-std::unique_ptr<Trainer> make_single_trainer(Criterion criterion, const Training& training) {
+std::unique_ptr<TreeTrainer> make_single_trainer(Criterion criterion, const Training& training) {
   return make_tree_trainer({.criterion = criterion, .max_depth = 1}, training);
 }
 

@@ -1,15 +1,17 @@
-// Trains stumps 64 at a time, one a SIMD lane. Takes counts only, not real weights.
+// Trains stumps 64 at a time, one a SIMD lane. Where a lane cannot hold its bag exactly, it
+// shortlists columns for the tree trainer.
 #pragma once
 
 #include <memory>
 
 #include "bagblend/criterion.hpp"
 #include "learners/trainer.hpp"
+#include "learners/tree/tree_trainer.hpp"
 
 namespace bagblend::detail {
 
 // The same stumps from the tree trainer, one at a time.
-std::unique_ptr<Trainer> make_single_trainer(Criterion criterion, const Training& training);
+std::unique_ptr<TreeTrainer> make_single_trainer(Criterion criterion, const Training& training);
 
 std::unique_ptr<Trainer> make_lane_trainer(Criterion criterion, const Training& training);
 

@@ -24,7 +24,7 @@ template <class Sums>
                                               std::size_t lane) {
   Counts size{};
   for (std::size_t label = 0; label < classes; ++label) size += point[label].counts_at(lane);
-  return to_doubles(size);
+  return widen_to_double(size);
 }
 
 class ClassScreen {
@@ -40,7 +40,7 @@ class ClassScreen {
       const Doubles size = size_at(totals, classes_, lane);
       store(&size_[lane], size);
       for (std::size_t label = 0; label < classes_; ++label) {
-        store(&shares_[label][lane], to_doubles(totals[label].counts_at(lane)) / size);
+        store(&shares_[label][lane], widen_to_double(totals[label].counts_at(lane)) / size);
       }
     }
     for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
@@ -75,13 +75,13 @@ struct TwoClassGiniScreen : ClassScreen {
   [[gnu::always_inline]] LaneSet passes(const Sums* from, const Sums* to, std::size_t lane) const {
     const Doubles size = load(&size_[lane]);
     const Doubles bar = load(&bar_[lane]) * size * 0.5;
-    const Doubles total_zeros = to_doubles(totals_[0].counts_at(lane));
+    const Doubles total_zeros = widen_to_double(totals_[0].counts_at(lane));
     const Doubles total_ones = size - total_zeros;
     Doubles lead = broadcast(-1.0);
 #pragma GCC unroll 4
     for (unsigned corner = 0; corner < (Single ? 1 : 4); ++corner) {
-      const Doubles zeros = to_doubles((corner % 2 == 0 ? from : to)[0].counts_at(lane));
-      const Doubles ones = to_doubles((corner / 2 == 0 ? from : to)[1].counts_at(lane));
+      const Doubles zeros = widen_to_double((corner % 2 == 0 ? from : to)[0].counts_at(lane));
+      const Doubles ones = widen_to_double((corner / 2 == 0 ? from : to)[1].counts_at(lane));
       const Doubles left = zeros + ones;
       const Doubles contrast = zeros * total_ones - ones * total_zeros;
       lead = maximum(lead, contrast * contrast - bar * left * (size - left));
@@ -102,10 +102,10 @@ struct GiniScreen : ClassScreen {
     Doubles squares{};
     for (std::size_t label = 0; label < classes_; ++label) {
       const Doubles share = load(&shares_[label][lane]);
-      const Doubles low = to_doubles(from[label].counts_at(lane));
+      const Doubles low = widen_to_double(from[label].counts_at(lane));
       Doubles excess = low - first * share;
       if constexpr (!Single) {
-        const Doubles own = to_doubles(to[label].counts_at(lane)) - low;
+        const Doubles own = widen_to_double(to[label].counts_at(lane)) - low;
         excess = maximum(excess + own - own * share, (last - first - own) * share - excess);
       }
       squares += excess * excess;
@@ -131,9 +131,9 @@ struct EntropyScreen : ClassScreen {
     Doubles gain{};
     for (std::size_t label = 0; label < classes_; ++label) {
       const Doubles share = load(&shares_[label][lane]);
-      const Doubles total = to_doubles(totals_[label].counts_at(lane));
-      const Doubles low = to_doubles(from[label].counts_at(lane));
-      const Doubles high = to_doubles(to[label].counts_at(lane));
+      const Doubles total = widen_to_double(totals_[label].counts_at(lane));
+      const Doubles low = widen_to_double(from[label].counts_at(lane));
+      const Doubles high = widen_to_double(to[label].counts_at(lane));
       Doubles term{};
 #pragma GCC unroll 4
       for (unsigned corner = 0; corner < (Single ? 1 : 4); ++corner) {
@@ -188,8 +188,8 @@ struct ErrorScreen : ClassScreen {
       most_left = maximum(most_left, left);
       most_right = maximum(most_right, right);
     }
-    store(&bounds[lane], to_doubles(bound));
-    return mask_bits(to_doubles(bound) >= load(&bar_[lane]));
+    store(&bounds[lane], widen_to_double(bound));
+    return mask_bits(widen_to_double(bound) >= load(&bar_[lane]));
   }
 };
 
@@ -199,9 +199,10 @@ class SquaredErrorScreen {
  public:
   using Sums = TargetSums;
 
-  explicit SquaredErrorScreen(const SearchProblem& problem) : median_(problem.median) {}
+  explicit SquaredErrorScreen(const SearchProblem& problem) : problem_(problem) {}
 
   void start(const Sums* totals, PerLane<Lane>& /*lanes*/) {
+    median_ = problem_.median;
     for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
       size_[lane] = totals[0].count[lane] + totals[1].count[lane];
       sum_[lane] = totals[0].target[lane] + totals[1].target[lane];
@@ -246,10 +247,11 @@ class SquaredErrorScreen {
   [[nodiscard, gnu::always_inline]] Doubles from_median(const Sums& from, const Sums& to,
                                                         std::size_t lane) const {
     return load(&to.target[lane]) - load(&from.target[lane]) -
-           to_doubles(to.counts_at(lane) - from.counts_at(lane)) * median_;
+           widen_to_double(to.counts_at(lane) - from.counts_at(lane)) * median_;
   }
 
-  double median_;
+  const SearchProblem& problem_;
+  double median_ = 0;
   PerLane<double> size_{};
   PerLane<double> sum_{};
   PerLane<double> mean_{};

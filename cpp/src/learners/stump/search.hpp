@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,12 +20,13 @@
 #include "learners/splits/choice.hpp"
 #include "learners/stump/blocked_columns.hpp"
 #include "learners/stump/lane_counts.hpp"
+#include "learners/stump/shortlist.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/job.hpp"
 
 namespace bagblend::detail {
 
-// What all bags share.
+// What the lanes share. The targets and their median may change between searches.
 struct SearchProblem {
   Criterion criterion;
   std::size_t classes;
@@ -40,6 +42,8 @@ struct SearchProblem {
 struct Lane {
   // Breaks ties between columns.
   std::uint64_t key = 0;
+  // Set if the lane holds its bag only roughly. It is then the only result.
+  std::optional<Shortlist> shortlist;
   // Its position is one of BlockedColumn's.
   Candidate best;
   // The score of a split that gains nothing.
@@ -55,8 +59,9 @@ class LaneSearch {
  public:
   virtual ~LaneSearch() = default;
 
-  // users[column] is the lanes that may split on it. Reads the lanes' keys and, for each lane that
-  // uses a column, writes the rest. A bag of one class gets no split, except in regression.
+  // users[column] is the lanes that may split on it. Reads the lanes' keys and shortlists and, for
+  // each lane that uses a column, writes the rest. A bag of one class gets no split, except in
+  // regression.
   virtual void run(const LaneCounts& counts, std::span<const LaneSet> users,
                    PerLane<Lane>& lanes) = 0;
 };

@@ -15,8 +15,6 @@ namespace {
 // In rows × classes.
 constexpr std::size_t kWorkPerCheckpoint = 4096;
 
-constexpr LaneSet only(std::size_t lane) { return LaneSet{1} << lane; }
-
 // The gap nearest the middle of (first, last), or `first` if there is none.
 std::uint32_t middle_gap(const BlockedColumn& column, std::uint32_t first, std::uint32_t last) {
   for (std::uint32_t low = (first + last) / 2, high = low + 1; low > first || high < last;
@@ -47,6 +45,9 @@ class Search final : public LaneSearch {
     lanes_ = &lanes;
     std::vector<std::uint32_t> order(problem_.columns.best_first());
     std::erase_if(order, [&](std::uint32_t column) { return users[column] == 0; });
+    LaneSet rough = 0;
+    for (std::size_t lane = 0; lane < kBagLanes; ++lane)
+      rough |= lanes[lane].shortlist ? only(lane) : 0;
     LaneSet impure = 0;
     for (std::size_t done = 0; done < order.size(); done += sums_.columns_per_pass()) {
       const std::span pass(&order[done], std::min(sums_.columns_per_pass(), order.size() - done));
@@ -56,7 +57,10 @@ class Search final : public LaneSearch {
         column_ = &problem_.columns[index_];
         points_ = sums_.points(slot);
         if (done + slot == 0) impure = start(point_at(column_->blocks() + 1));
-        search_column(users[index_] & impure);
+        const LaneSet searching = users[index_] & impure;
+        set_hurdles(searching & rough);
+        search_column(searching);
+        add_to_shortlists(searching & rough);
       }
     }
   }
@@ -77,6 +81,24 @@ class Search final : public LaneSearch {
     }
     screen_.start(totals_.data(), *lanes_);
     return std::is_same_v<Sums, TargetSums> ? ~LaneSet{0} : impure;
+  }
+
+  // A rough lane searches each column afresh, from a stand-in for a best split at position 0.
+  void set_hurdles(LaneSet lanes) {
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const std::size_t lane = std::countr_zero(lanes);
+      Lane& state = (*lanes_)[lane];
+      if (state.shortlist->empty()) continue;
+      state.best = {state.shortlist->hurdle(), index_};
+      screen_.raise_bar(lane, state);
+    }
+  }
+
+  void add_to_shortlists(LaneSet lanes) {
+    for (; lanes != 0; lanes &= lanes - 1) {
+      Lane& state = (*lanes_)[std::countr_zero(lanes)];
+      if (state.best.position != 0) state.shortlist->add(state.best);
+    }
   }
 
   // Copies out a lane's counts and returns their sum.

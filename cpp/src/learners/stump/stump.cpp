@@ -1,6 +1,7 @@
 #include "bagblend/stump.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <string>
 
 #include "learners/splits/criteria.hpp"
@@ -24,11 +25,20 @@ bool classes_suit_lanes(Criterion criterion, std::size_t classes, std::size_t dr
   return classes <= 2 || criterion == Criterion::error || draws >= kFewestDrawsPerClass * classes;
 }
 
+// With real weights the tree trainer still has the last word, so lanes must spare it many columns
+// of many large bags.
+bool weights_suit_lanes(const Training& training) {
+  const std::size_t columns = training.sampler.columns_per_member();
+  return training.members >= 32 && columns >= 16 && 2 * columns >= training.features.columns() &&
+         4 * training.sampler.typical_size() >= training.features.rows();
+}
+
 bool suits_lanes(Criterion criterion, const Training& training) {
   const std::size_t draws = training.sampler.typical_size();
   // Lanes sort all the rows, which does not pay if the bags together touch few of them.
   const std::size_t most_rows = std::min(kMostRowsPerDraw, 2 * training.members) * draws;
-  return training.weights.empty() && training.features.rows() <= most_rows &&
+  return (training.weights.empty() || weights_suit_lanes(training)) &&
+         training.features.rows() <= most_rows &&
          classes_suit_lanes(criterion, training.shape.classes, draws);
 }
 
@@ -42,7 +52,8 @@ Stump::operator Learner() const {
             const Criterion resolved = detail::resolve_criterion(asked, training.shape.classes);
             return detail::suits_lanes(resolved, training)
                        ? detail::make_lane_trainer(resolved, training)
-                       : detail::make_single_trainer(resolved, training);
+                       : std::unique_ptr<detail::Trainer>(
+                             detail::make_single_trainer(resolved, training));
           }};
 }
 

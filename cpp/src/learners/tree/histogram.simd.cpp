@@ -1,19 +1,17 @@
 #include "learners/tree/histogram.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <limits>
-#include <numbers>
 #include <utility>
 
+#include "learners/tree/entropy_terms.simd.hpp"
 #include "learners/tree/rank_reader.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 namespace {
 
-using Reals = Vec<double>;
 constexpr std::size_t kWidth = kLanes<double>;
 constexpr double kNone = -std::numeric_limits<double>::infinity();
 
@@ -66,22 +64,6 @@ template <std::size_t Step = 1, std::size_t... Lane>
   } else {
     return values;
   }
-}
-
-// weight × ln(weight) for whole weights, within 1e-12 × weight.
-[[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {
-  using Bits = Vec<std::uint64_t>;
-  constexpr auto kRootHalf = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
-  const auto bits = reinterpret<Bits>(maximum(weights, broadcast(1.0)));
-  const Bits exponent = (bits - kRootHalf) >> 52U;
-  const auto mantissa = reinterpret<Reals>(bits - (exponent << 52U));
-  const Reals ratio = (mantissa - 1) / (mantissa + 1);
-  Reals series{};
-#pragma GCC unroll 8
-  for (int power = 13; power > 0; power -= 2) series = series * (ratio * ratio) + 2.0 / power;
-  const Reals doublings =
-      reinterpret<Reals>(exponent | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
-  return weights * (doublings * std::numbers::ln2 + series * ratio);
 }
 
 // A sum over the left side, for splits just before and just after each bin of a vector.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "learners/tree/lane_search.hpp"
@@ -19,9 +20,24 @@ using Tags = Vec<std::uint32_t, kRealLanes>;
 // Sums of squared counts are exact in a double up to this many rows.
 inline constexpr std::uint32_t kMostRowsForLaneGini = 1U << 26U;
 
-template <class Whole>
-[[gnu::always_inline]] inline Reals to_reals(Whole whole) {
-  return widen_to_double(whole);
+[[gnu::always_inline]] inline Reals ranks_at(const std::uint32_t* keys, unsigned tag_bits) {
+  return widen_to_double(load<std::uint32_t, kRealLanes>(keys) >> tag_bits);
+}
+
+// At least min_leaf where a split between these ranks is legal. There is none within a run of equal
+// ranks, or after rank 0.
+[[gnu::always_inline]] inline Reals room_at_gap(Reals ranks, Reals next, Reals left, Reals right,
+                                                Reals min_leaf) {
+  return minimum(minimum(left, right), (next - ranks) * ranks * min_leaf);
+}
+
+// One lane's keys, whose tags are indices, as a Sweep takes them.
+inline void copy_lane(const std::uint32_t* keys, std::size_t stride, unsigned tag_bits,
+                      std::span<Keyed> sorted) {
+  for (std::size_t place = 0; place < sorted.size(); ++place) {
+    const std::uint32_t key = keys[place * stride];
+    sorted[place] = keyed(key >> tag_bits, key & ((1U << tag_bits) - 1));
+  }
 }
 
 [[gnu::always_inline]] inline Reals gini_scores(Reals left_squares, Reals left, Reals right_squares,
@@ -39,8 +55,8 @@ struct TwoClassLanes {
 
   [[gnu::always_inline]] void add(std::size_t at) {
     const Tags tags = load<std::uint32_t, kRealLanes>(keys + at) & tag_mask;
-    left += to_reals(tags >> 1U);
-    left_second += to_reals((tags >> 1U) & -(tags & 1U));
+    left += widen_to_double(tags >> 1U);
+    left_second += widen_to_double((tags >> 1U) & -(tags & 1U));
   }
   [[nodiscard, gnu::always_inline]] Reals score(Reals right) const {
     const Reals left_first = left - left_second;
@@ -64,10 +80,10 @@ struct ManyClassLanes {
     const Tags tags = load<std::uint32_t, kRealLanes>(&memory.keys[at]) & tag_mask;
     const auto before = load<std::int32_t, kRealLanes>(&memory.class_before[at]);
     const auto after = load<std::int32_t, kRealLanes>(&memory.class_total[at]) - before;
-    const Reals moved = to_reals(tags >> slot_bits);
+    const Reals moved = widen_to_double(tags >> slot_bits);
     left += moved;
-    left_squares += moved * (to_reals(before + before) + moved);
-    right_squares -= moved * (to_reals(after + after) - moved);
+    left_squares += moved * (widen_to_double(before + before) + moved);
+    right_squares -= moved * (widen_to_double(after + after) - moved);
   }
   [[nodiscard, gnu::always_inline]] Reals score(Reals right) const {
     return gini_scores(left_squares, left, right_squares, right);

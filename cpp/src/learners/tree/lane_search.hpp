@@ -5,13 +5,15 @@
 // the keys then scores every gap of every lane by the exact formula. The time depends on the
 // node's size alone, so noise, ties and duplicate columns cost nothing extra.
 //
-// Entropy, 0/1 error and weighted Gini share the sort, and are then swept a lane at a time.
+// Entropy, 0/1 error and weighted Gini share the sort, and are then screened: see
+// lane_screen.simd.hpp.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "learners/splits/choice.hpp"
 #include "learners/tree/node.hpp"
@@ -34,6 +36,9 @@ struct LaneMemory {
   Buffer<std::int32_t> class_before;
   Buffer<std::int32_t> class_total;
   Buffer<std::int32_t> class_seen;
+  // For LaneScreen.
+  Buffer<double> places;
+  std::vector<double> class_weights;
   Buffer<Keyed> one_lane;
   Sweep sweep;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "learners/tree/lane_scores.simd.hpp"
+#include "learners/tree/lane_screen.simd.hpp"
 #include "learners/tree/sorting_network.simd.hpp"
 #include "runtime/simd.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 
 constexpr std::size_t kKeyLanes = kLanes<std::uint32_t>;
 
-enum class Method : std::uint8_t { two_classes, many_classes, targets, sweep };
+enum class Method : std::uint8_t { two_classes, many_classes, targets, screen, sweep };
 
 class LaneSearch {
  public:
@@ -68,13 +69,12 @@ class LaneSearch {
  private:
   [[nodiscard]] Method choose_method() const {
     // Lanes hold min_leaf against weights, and square them in doubles.
-    if (node_.is_regression() && (!node_.has_real_weights || node_.min_leaf == 1)) {
-      return Method::targets;
-    }
-    if (node_.has_real_weights) return Method::sweep;
+    if (node_.has_real_weights && node_.min_leaf > 1) return Method::sweep;
+    if (node_.is_regression()) return Method::targets;
+    if (node_.has_real_weights) return Method::screen;
     const bool fits = std::bit_width(node_.count_bits) + slot_bits_ <= tag_bits_ &&
                       node_.count <= kMostRowsForLaneGini;
-    if (node_.criterion != Criterion::gini || !fits) return Method::sweep;
+    if (node_.criterion != Criterion::gini || !fits) return Method::screen;
     return node_.totals.size() == 2 ? Method::two_classes : Method::many_classes;
   }
 
@@ -92,10 +92,7 @@ class LaneSearch {
   void sweep_lanes(std::span<const std::uint32_t> columns, std::size_t width) {
     const std::span<Keyed> sorted(memory_.one_lane.data(), node_.size());
     for (std::size_t lane = 0; lane < columns.size(); ++lane) {
-      for (std::size_t place = 0; place < sorted.size(); ++place) {
-        const std::uint32_t key = memory_.keys[place * width + lane];
-        sorted[place] = keyed(key >> tag_bits_, key & tag_mask_);
-      }
+      copy_lane(&memory_.keys[lane], width, tag_bits_, sorted);
       memory_.sweep.column(node_, sorted, columns[lane], table_.missing_rank(), best_);
     }
   }
@@ -114,6 +111,10 @@ class LaneSearch {
       } else if (method_ == Method::many_classes) {
         walk<Width>(ManyClassLanes{memory_, tag_mask_, slot_bits_, broadcast(squares)}, columns,
                     first, missing_left);
+      } else if (method_ == Method::screen) {
+        LaneScreen(node_, memory_, keys + first, Width, tag_bits_)
+            .search(columns.subspan(first, std::min(kRealLanes, columns.size() - first)),
+                    missing_left, best_);
       } else {
         walk<Width>(TargetLanes{node_, keys, tag_mask_}, columns, first, missing_left);
       }
@@ -177,14 +178,12 @@ class LaneSearch {
     const Reals min_leaf = broadcast<double>(node_.min_leaf);
     Reals best_scores = broadcast(kNone);
     Reals best_ranks{};
-    Reals ranks = to_reals(load<std::uint32_t, kRealLanes>(keys + first) >> tag_bits);
+    Reals ranks = ranks_at(keys + first, tag_bits);
     for (std::size_t at = first; at < (node_.size() - 1) * Width; at += Width) {
       lanes.add(at);
-      const Reals next = to_reals(load<std::uint32_t, kRealLanes>(keys + at + Width) >> tag_bits);
+      const Reals next = ranks_at(keys + at + Width, tag_bits);
       const Reals right = weight - lanes.left;
-      // Zero within a run of equal ranks, and after rank 0.
-      const Reals gap = (next - ranks) * ranks;
-      const Reals room = minimum(minimum(lanes.left, right), gap * min_leaf);
+      const Reals room = room_at_gap(ranks, next, lanes.left, right, min_leaf);
       const Reals scores = room >= min_leaf ? lanes.score(right) : broadcast(kNone);
       best_ranks = scores > best_scores ? ranks : best_ranks;
       best_scores = maximum(scores, best_scores);

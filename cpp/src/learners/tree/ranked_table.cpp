@@ -30,20 +30,21 @@ std::vector<std::uint32_t> values_before_bins(const SortedColumn& sorted, std::s
 
 }  // namespace
 
-RankedTable::RankedTable(const Features& features, std::size_t resolution, bool by_row, Job& job)
+RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t> columns,
+                         std::size_t resolution, bool by_row, Job& job)
     : bin_bits_(std::countr_zero(resolution)),
       offset_bits_(std::bit_width(3 * features.rows() / (2 * present_bins(resolution)) + 4)),
       column_ranks_(checked_product(features.rows(), features.columns()) + kRanksPerLine),
       by_column_(column_major(column_ranks_.data(), features.rows(), features.columns())),
       values_before_(features.columns()),
       distinct_(features.columns()) {
-  sort_columns(features, job, [this](const SortedColumn& sorted) { add(sorted); });
+  sort_columns(features, columns, job, [this](const SortedColumn& sorted) { add(sorted); });
   std::fill(column_ranks_.end() - kRanksPerLine, column_ranks_.end(), 0);
   for (const std::size_t distinct : distinct_) {
     has_many_values_ |= distinct > kFewValues;
     if (distinct <= kFewValues) most_few_values_ = std::max(most_few_values_, distinct);
   }
-  if (by_row) transpose(job);
+  if (by_row) transpose(columns, job);
 }
 
 // Compares the cache lines read. Rows that fit in the cache stay there for the node's descendants.
@@ -80,7 +81,7 @@ void RankedTable::add(const SortedColumn& sorted) {
   for (const std::uint32_t row : sorted.rows.subspan(place)) ranks[row] = missing_rank();
 }
 
-void RankedTable::transpose(Job& job) {
+void RankedTable::transpose(std::span<const std::uint32_t> columns, Job& job) {
   constexpr std::size_t kBlock = 1024;
   const RankView source = by_column_;
   // No row straddles more cache lines than it must.
@@ -90,12 +91,11 @@ void RankedTable::transpose(Job& job) {
   std::uint32_t* target = row_ranks_.data();
   std::fill_n(target + source.rows * stride, kRanksPerLine, 0);
   const auto copy_block = [=](std::size_t first, std::size_t count, std::size_t /*worker*/) {
-    for (std::size_t tile = 0; tile < stride; tile += kRanksPerLine) {
-      const std::size_t end = std::min(stride, tile + kRanksPerLine);
+    std::fill_n(target + first * stride, count * stride, 0);
+    for (std::size_t done = 0; done < columns.size(); done += kRanksPerLine) {
+      const auto tile = columns.subspan(done, std::min(kRanksPerLine, columns.size() - done));
       for (std::size_t row = first; row < first + count; ++row) {
-        for (std::size_t column = tile; column < end; ++column) {
-          target[row * stride + column] = column < source.columns ? source(row, column) : 0;
-        }
+        for (const std::size_t column : tile) target[row * stride + column] = source(row, column);
       }
     }
   };

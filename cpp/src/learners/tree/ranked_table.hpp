@@ -48,9 +48,10 @@ struct Bins {
 
 class RankedTable {
  public:
-  // `resolution` is the highest that a node will ask for. The copy by row is made only if
-  // `by_row`: it pays in trees deep enough to have small nodes.
-  RankedTable(const Features& features, std::size_t resolution, bool by_row, Job& job);
+  // Ranks only `columns`, which ascend. `resolution` is the highest that a node will ask for. The
+  // copy by row is made only if `by_row`: it pays in trees deep enough to have small nodes.
+  RankedTable(const Features& features, std::span<const std::uint32_t> columns,
+              std::size_t resolution, bool by_row, Job& job);
 
   // Every rank fits in this many bits, and missing has them all set.
   [[nodiscard]] unsigned rank_bits() const { return bin_bits_ + offset_bits_; }
@@ -74,7 +75,7 @@ class RankedTable {
   static constexpr std::size_t kFewValues = 64;
 
   void add(const SortedColumn& sorted);
-  void transpose(Job& job);
+  void transpose(std::span<const std::uint32_t> columns, Job& job);
 
   unsigned bin_bits_;
   unsigned offset_bits_;

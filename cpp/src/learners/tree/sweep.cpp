@@ -44,9 +44,6 @@ class ClassSides {
     left_[node_.slots[index]] += node_.weights[index];
     weight_ += node_.weights[index];
   }
-  [[nodiscard]] double score(double /*bar*/) const {
-    return class_score(node_.criterion, left_, node_.totals);
-  }
 
  protected:
   const Node& node_;
@@ -119,6 +116,41 @@ class EntropySides : ClassSides {
   Wide sum_ = 0;
 };
 
+// The right side's classes are compared anew only when its largest falls below a bound on the rest.
+class ErrorSides : ClassSides {
+ public:
+  ErrorSides(const Node& node, std::span<double> left)
+      : ClassSides(node, left), most_left_(std::ranges::max(left)) {
+    find_leader();
+  }
+
+  void add(std::uint32_t index) {
+    ClassSides::add(index);
+    most_left_ = std::max(most_left_, left_[node_.slots[index]]);
+    if (right(leader_) < runner_up_) find_leader();
+  }
+  [[nodiscard]] double score(double /*bar*/) const { return most_left_ + right(leader_); }
+
+ private:
+  [[nodiscard]] double right(std::size_t slot) const { return node_.totals[slot] - left_[slot]; }
+
+  void find_leader() {
+    leader_ = 0;
+    runner_up_ = 0;
+    double most = right(0);
+    for (std::size_t slot = 1; slot < left_.size(); ++slot) {
+      runner_up_ = std::max(runner_up_, std::min(most, right(slot)));
+      if (right(slot) <= most) continue;
+      most = right(slot);
+      leader_ = slot;
+    }
+  }
+
+  double most_left_;
+  std::size_t leader_ = 0;
+  double runner_up_ = 0;
+};
+
 // `count` rows are on the left already.
 template <class Sides>
 void offer_gaps(const Node& node, Sides& sides, std::span<const Keyed> sorted, std::uint32_t count,
@@ -152,7 +184,7 @@ void Sweep::with_sides(const Node& node, const Use& use) {
     case Criterion::entropy:
       return use(EntropySides(node, left_, class_terms_));
     default:
-      return use(ClassSides(node, left_));
+      return use(ErrorSides(node, left_));
   }
 }
 

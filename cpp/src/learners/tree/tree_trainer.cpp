@@ -13,9 +13,9 @@
 namespace bagblend::detail {
 namespace {
 
-class TreeTrainer final : public Trainer {
+class RankedTreeTrainer final : public TreeTrainer {
  public:
-  TreeTrainer(Tree tree, const Training& training)
+  RankedTreeTrainer(Tree tree, const Training& training)
       : tree_(std::move(tree)),
         training_(training),
         criterion_(resolve_criterion(tree_.criterion, training.shape.classes)),
@@ -24,7 +24,7 @@ class TreeTrainer final : public Trainer {
     if (!training.targets.empty()) scale_ = TargetScale::shared(training.targets, largest_bag);
     // Otherwise the bags together touch few of the rows, and each ranks its own.
     if (2 * training.members * largest_bag > training.features.rows()) {
-      shared_table_.emplace(rank(training.features));
+      shared_table_.emplace(rank(training.features, used_columns(training)));
     }
   }
 
@@ -38,8 +38,13 @@ class TreeTrainer final : public Trainer {
   }
 
   void train(std::size_t first, std::span<MemberPtr> members, std::size_t worker) override {
+    members[0] = train_among(first, training_.sampler.columns(first), worker);
+  }
+
+  MemberPtr train_among(std::size_t member, std::span<const std::uint32_t> columns,
+                        std::size_t worker) override {
     Workspace& space = workspaces_.get(worker);
-    training_.sampler.tally(first, space.tally);
+    training_.sampler.tally(member, space.tally);
     const std::span<const std::uint32_t> rows = space.tally.rows;
     space.samples.resize(rows.size());
     for (std::uint32_t index = 0; index < rows.size(); ++index) {
@@ -48,8 +53,8 @@ class TreeTrainer final : public Trainer {
           shared_table_ ? row : index, space.tally.counts[index],
           training_.labels.empty() ? training_.targets[row] : training_.labels[row]};
     }
-    members[0] = shared_table_ ? grow(first, training_, *shared_table_, space)
-                               : grow_from_copy(first, rows, space);
+    return shared_table_ ? grow(member, columns, training_, *shared_table_, space)
+                         : grow_from_copy(member, columns, rows, space);
   }
 
  private:
@@ -60,19 +65,25 @@ class TreeTrainer final : public Trainer {
     Grower grower;
   };
 
-  [[nodiscard]] RankedTable rank(const Features& features) const {
+  [[nodiscard]] RankedTable rank(const Features& features,
+                                 std::span<const std::uint32_t> columns) const {
     const std::size_t samples = std::min(training_.sampler.largest_size(), features.rows());
     const std::int64_t levels = std::min<std::int64_t>(tree_.max_depth.value_or(32), 32);
     const bool has_small_nodes = samples >> (levels - 1) < 1024;
-    return {features, resolution_for(samples, 2), has_small_nodes, training_.job};
+    // Otherwise a row's cache lines would hold little but unused columns.
+    const bool fills_rows = 8 * columns.size() > features.columns();
+    return {features, columns, resolution_for(samples, 2), has_small_nodes && fills_rows,
+            training_.job};
   }
 
-  MemberPtr grow_from_copy(std::size_t member, std::span<const std::uint32_t> rows,
-                           Workspace& space) const {
+  MemberPtr grow_from_copy(std::size_t member, std::span<const std::uint32_t> columns,
+                           std::span<const std::uint32_t> rows, Workspace& space) const {
     return training_.features.visit([&]<class Real>(const MatrixView<Real>& view) {
+      std::vector<std::uint32_t> used(columns.begin(), columns.end());
+      used.erase(std::unique(used.begin(), used.end()), used.end());
       Matrix<Real> values(rows.size(), view.columns);
       for (std::size_t index = 0; index < rows.size(); ++index) {
-        for (std::size_t column = 0; column < view.columns; ++column) {
+        for (const std::size_t column : used) {
           values.row(index)[column] = view(rows[index], column);
         }
       }
@@ -84,13 +95,12 @@ class TreeTrainer final : public Trainer {
       Training copy = training_;
       copy.features = values.view();
       copy.weights = weights;
-      return grow(member, copy, rank(copy.features), space);
+      return grow(member, columns, copy, rank(copy.features, used), space);
     });
   }
 
-  MemberPtr grow(std::size_t member, const Training& training, const RankedTable& table,
-                 Workspace& space) const {
-    const std::vector<std::uint32_t> columns = training.sampler.columns(member);
+  MemberPtr grow(std::size_t member, std::span<const std::uint32_t> columns,
+                 const Training& training, const RankedTable& table, Workspace& space) const {
     std::size_t rows = 0;
     for (const Sample sample : space.samples) rows += sample.count;
     const Plot plot{training, table, settle_limits(tree_, criterion_, rows, columns.size()),
@@ -119,8 +129,8 @@ class TreeTrainer final : public Trainer {
 
 }  // namespace
 
-std::unique_ptr<Trainer> make_tree_trainer(const Tree& tree, const Training& training) {
-  return std::make_unique<TreeTrainer>(tree, training);
+std::unique_ptr<TreeTrainer> make_tree_trainer(const Tree& tree, const Training& training) {
+  return std::make_unique<RankedTreeTrainer>(tree, training);
 }
 
 }  // namespace bagblend::detail

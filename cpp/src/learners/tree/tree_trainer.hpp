@@ -1,14 +1,25 @@
 // The trainer of trees, which also trains the stumps that do not suit SIMD lanes.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <span>
 
 #include "bagblend/tree.hpp"
 #include "learners/trainer.hpp"
 
 namespace bagblend::detail {
 
-// Takes any criterion, Criterion::error included. Its batch size is 1.
-std::unique_ptr<Trainer> make_tree_trainer(const Tree& tree, const Training& training);
+// Its batch size is 1.
+class TreeTrainer : public Trainer {
+ public:
+  // Trains a member as if it had drawn only `columns`, an ascending part of its own.
+  virtual MemberPtr train_among(std::size_t member, std::span<const std::uint32_t> columns,
+                                std::size_t worker) = 0;
+};
+
+// Takes any criterion, Criterion::error included.
+std::unique_ptr<TreeTrainer> make_tree_trainer(const Tree& tree, const Training& training);
 
 }  // namespace bagblend::detail

@@ -24,22 +24,10 @@
 #include <vector>
 
 #include "learners/member.hpp"
+#include "learners/sortable_key.hpp"
 #include "runtime/dispatch.hpp"
 
 namespace bagblend::detail {
-
-template <class Key>
-using RealOf = std::conditional_t<sizeof(Key) == sizeof(float), float, double>;
-
-template <class Key>
-inline constexpr Key kSignBit = Key{1} << (8 * sizeof(Key) - 1);
-
-// Adding zero merges -0.0 with 0.0.
-template <class Key>
-constexpr Key sortable_key(RealOf<Key> value) {
-  const auto bits = std::bit_cast<Key>(value + 0);
-  return bits ^ ((0 - (bits >> (8 * sizeof(Key) - 1))) | kSignBit<Key>);
-}
 
 template <class Key>
 inline constexpr Key kMissingKey =

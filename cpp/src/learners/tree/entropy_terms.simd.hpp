@@ -1,0 +1,30 @@
+// A quick stand-in for entropy_term, for screening only.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <numbers>
+
+#include "runtime/simd.hpp"
+
+BAGBLEND_SIMD_BEGIN
+
+using Reals = Vec<double>;
+
+// weight × ln(weight) for whole weights, within 1e-12 × weight.
+[[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {
+  using Bits = Vec<std::uint64_t>;
+  constexpr auto kRootHalf = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
+  const auto bits = reinterpret<Bits>(maximum(weights, broadcast(1.0)));
+  const Bits exponent = (bits - kRootHalf) >> 52U;
+  const auto mantissa = reinterpret<Reals>(bits - (exponent << 52U));
+  const Reals ratio = (mantissa - 1) / (mantissa + 1);
+  Reals series{};
+#pragma GCC unroll 8
+  for (int power = 13; power > 0; power -= 2) series = series * (ratio * ratio) + 2.0 / power;
+  const Reals doublings =
+      reinterpret<Reals>(exponent | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
+  return weights * (doublings * std::numbers::ln2 + series * ratio);
+}
+
+BAGBLEND_SIMD_END
