@@ -77,7 +77,7 @@ def members(
     if classify:
         for estimate in estimates:
             _draw_boundary(ax, ticks, estimate.argmax(axis=1), _MEMBER)
-        _draw_boundary(ax, ticks, ensemble.predict_proba(grid).argmax(axis=1), _ENSEMBLE)
+        _draw_boundary(ax, ticks, ensemble.predict(grid), _ENSEMBLE)
         classes = [
             (_draw_rows(ax, points[answers == code], code), str(label))
             for code, label in enumerate(ensemble.classes_.tolist())
@@ -163,7 +163,13 @@ def importance(
     elif X is not None or y is not None:
         result = diagnostics.oob_importance(bag, X, y)
     else:
-        shares = bag.feature_importances_
+        check_is_fitted(bag)
+        shares = getattr(bag, "feature_importances_", None)
+        if shares is None:
+            raise ValueError(
+                f"This {type(bag).__name__} has no feature_importances_. Pass a bag with its "
+                "training X and y, for permutation importances."
+            )
         return _draw_bars(ax, column_names(bag), shares, None, shares, max_bars, "importance")
     title = f"rise in a member's out-of-bag {result.metric}"
     return _draw_bars(ax, result.names, result.mean, result.std, result.mean, max_bars, title)
@@ -205,14 +211,13 @@ def _like(table: Any, columns: list[Floats]) -> Any:
 
 
 def _draw_boundary(
-    ax: "Axes", ticks: list[Floats], codes: NDArray[Any], style: dict[str, Any]
+    ax: "Axes", ticks: list[Floats], labels: NDArray[Any], style: dict[str, Any]
 ) -> None:
-    present = np.unique(codes)
     # The last class's border is made of the others'.
-    for code in present[:-1]:
+    for label in np.unique(labels)[:-1]:
         # A blur of one cell takes the grid's steps out of slanted lines.
         region = ndimage.gaussian_filter(
-            (codes == code).reshape(_GRID_POINTS, -1).astype(float), sigma=1
+            (labels == label).reshape(_GRID_POINTS, -1).astype(float), sigma=1
         )
         lines = ax.contour(*ticks, region, levels=[0.5], colors=style["color"])
         lines.set(linewidth=style["linewidth"], alpha=style.get("alpha"))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from mlxtend.evaluate import bias_variance_decomp
 from numpy.testing import assert_allclose
 from scipy.stats import mode
 from sklearn.base import clone, is_classifier
@@ -35,10 +36,9 @@ def test_it_equals_refitting_on_each_sample(estimator):
 
 
 def test_our_tree_agrees_with_mlxtend():
-    evaluate = pytest.importorskip("mlxtend.evaluate")
     data = X[:120], Y[:120], X[120:], Y[120:]
     tree = DecisionTreeRegressor(random_state=0)
-    theirs = evaluate.bias_variance_decomp(tree, *data, loss="mse", random_seed=0)
+    theirs = bias_variance_decomp(tree, *data, loss="mse", random_seed=0)
     assert_allclose(bias_variance(bb.TreeRegressor(), *data, random_state=0), theirs, rtol=0.08)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import bagblend as bb
@@ -42,6 +43,20 @@ def test_boundaries_lie_where_the_classes_meet(ax, member):
     assert all(np.abs(lines.get_paths()[0].vertices[:, 0]).max() < 0.3 for lines in boundaries)
     assert rendered(ax, ax.get_legend().get_texts()) == ["members", "ensemble", *NAMES]
     assert [ax.get_xlabel(), ax.get_ylabel()] == NAMES
+
+
+def test_an_ensemble_without_probabilities_has_a_boundary(ax):
+    members = [("stump", bb.StumpClassifier()), ("tree", bb.TreeClassifier())]
+    stack = bb.BlendingClassifier(members, bb.rules.Stack(SVC()), random_state=0).fit(X, Y)
+    boundary = bb.plot.members(stack, X, Y, ax=ax).collections[2]
+    assert np.abs(boundary.get_paths()[0].vertices[:, 0]).max() < 0.3
+
+
+@pytest.mark.parametrize("draw", [bb.plot.importance, bb.plot.oob_curve])
+def test_a_plot_that_needs_the_training_data_says_so(ax, draw):
+    bag = bb.BaggingClassifier(bb.PocketClassifier(5), 2).fit(X, Y)
+    with pytest.raises(ValueError, match="X and y"):
+        draw(bag, ax=ax)
 
 
 def test_a_regressor_is_drawn_as_curves_over_one_column(ax):

@@ -79,6 +79,33 @@ def test_other_data_is_noticed(fitted, diagnostic):
             diagnostic(bag, *other)
 
 
+@pytest.mark.parametrize("tree", TREES)
+def test_the_same_data_is_recognised_in_any_form(tree):
+    X = np.random.default_rng(0).integers(0, 9, (40, 3)).astype(float)
+    y = X[:, 0] - X[0, 0]
+    bag = bb.BaggingRegressor(tree, 3, random_state=0).fit(X, y)
+    expected = oob_curve(bag, X, y).error
+    frame = pd.DataFrame(X)
+    arrays = X.tolist(), X.astype(object), np.asfortranarray(X, np.int8)
+    for table in *arrays, frame.astype({0: "int64", 1: "float32"}), frame.astype("Int64"):
+        assert_array_equal(oob_curve(bag, table, np.where(y == 0, -0.0, y)).error, expected)
+    with pytest.raises(ValueError, match="not the data"):
+        oob_curve(bag, frame.astype({0: "int64"}).replace(1, 2), y)
+
+
+@pytest.mark.parametrize("member", [None, DummyRegressor()])
+def test_text_and_gaps_are_recognised_in_any_frame(member):
+    columns = {"hue": ["red", None, "blue"] * 5, "count": [1, 2, None] * 5}
+    y = np.arange(15.0)
+    frame = pd.DataFrame(columns)
+    bag = bb.BaggingRegressor(member, 3, random_state=0).fit(frame, y)
+    expected = oob_curve(bag, frame, y).error
+    for table in pl.DataFrame(columns), frame.convert_dtypes(), frame.astype("category"):
+        assert_array_equal(oob_curve(bag, table, y).error, expected)
+    with pytest.raises(ValueError, match="not the data"):
+        oob_curve(bag, frame.fillna({"hue": "red"}), y)
+
+
 def test_a_shuffle_moves_every_row():
     donors = _core.importance_shuffle(500, 1, 2, 3)
     assert_array_equal(np.sort(donors), np.arange(500))

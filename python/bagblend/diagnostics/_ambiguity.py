@@ -123,7 +123,7 @@ def _member_weights(ensemble: Any, table: Any) -> Floats:
         link, weights = getattr(ensemble.rule_, "link_", "stack"), ensemble.weights_
     if link != "average":
         raise ValueError(
-            "ambiguity needs a weighted average of the members, which a linear blend or a stack "
-            'is not. Use the rule "uniform", "greedy", "best" or "conditional".'
+            "ambiguity needs a weighted average of the members, and the default linear rule, a "
+            'stack or a negative weight gives none. Fit with rule="greedy", "best" or "uniform".'
         )
     return weights

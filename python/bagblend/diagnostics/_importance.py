@@ -49,10 +49,8 @@ def oob_importance(
 
     Parameters
     ----------
-    bag : fitted BaggingClassifier or BaggingRegressor
-    X : array, sparse matrix or frame of shape (n_rows, n_columns)
-    y : array-like of shape (n_rows,) or (n_rows, n_outputs)
-        The training data, in the same order. Anything else is an error.
+    bag, X, y
+        A fitted bag and its training data, as for `oob_curve`.
     n_repeats : int, default=1
         Shuffles a member and column.
     random_state : int, RandomState or Generator, optional

@@ -29,6 +29,8 @@ class TrainingRows:
                 "Out-of-bag results need bagblend's BaggingClassifier or BaggingRegressor, not "
                 f"{type(bag).__module__}.{type(bag).__name__}."
             )
+        if X is None or y is None:
+            raise ValueError("Out-of-bag results need the X and y that the bag was trained on.")
         self.table = check_ensemble(bag, X)
         self.plan = bag._members.plan
         if count_rows(self.table) != self.plan.n_rows:
