@@ -50,6 +50,22 @@ void route_rows(const MatrixView<T> view, const Split* splits, std::span<const s
   }
 }
 
+// Settling NaN's side before the loop leaves one comparison a row.
+template <class T>
+void route_stump(const MatrixView<T> view, const Split split, std::span<const std::uint32_t> rows,
+                 std::uint32_t* leaves) {
+  const std::array sides{split.left & ~kLeafLink, split.right & ~kLeafLink};
+  const auto route_by = [&](auto goes_right) {
+#pragma GCC unroll 4
+    for (const std::uint32_t row : rows) *leaves++ = sides[goes_right(view(row, split.column()))];
+  };
+  if (split.missing_goes_left()) {
+    route_by([&](double value) { return value > split.threshold; });
+  } else {
+    route_by([&](double value) { return !(value <= split.threshold); });
+  }
+}
+
 }  // namespace
 
 void TreeMember::route(const Features& features, std::span<const std::uint32_t> rows,
@@ -59,10 +75,7 @@ void TreeMember::route(const Features& features, std::span<const std::uint32_t> 
     return;
   }
   if (splits_.size() == 1) {
-    features.visit([&, split = splits_.front()](const auto view) {
-      for (const std::uint32_t row : rows)
-        *leaves++ = split.follow(view(row, split.column())) & ~kLeafLink;
-    });
+    features.visit([&](const auto& view) { route_stump(view, splits_.front(), rows, leaves); });
     return;
   }
   stream_in(std::as_bytes(splits()), rows.size());
