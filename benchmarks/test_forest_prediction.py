@@ -114,17 +114,19 @@ def seconds_from_cpp(model_file, row):
     return float(subprocess.check_output([folder / "one_row", model_file, *map(str, row)]))
 
 
-def test_forest_prediction_of_one_row(note, race, tmp_path):
+def test_forest_prediction_of_one_row(race):
     _, _, X, y = data("A")
     models = forests("A")
     entrants = runners(models, "predict", X[:1], y[:1])
     if find_spec("onnxruntime") and find_spec("skl2onnx"):
         entrants.append(onnx_runner(models["scikit-learn"], X[:1], y[:1]))
     race(*entrants, target={"scikit-learn-intelex": 10})
-    models["bagblend"].save(tmp_path / "forest.bag")
-    note(
-        {"from C++ (target: beat ONNX)": duration(seconds_from_cpp(tmp_path / "forest.bag", X[0]))}
-    )
+
+
+def test_forest_prediction_of_one_row_from_cpp(note, benchmark, tmp_path):
+    forests("A")["bagblend"].save(tmp_path / "forest.bag")
+    seconds = benchmark.pedantic(seconds_from_cpp, (tmp_path / "forest.bag", data("A").X_test[0]))
+    note({"bagblend (target: beat ONNX)": duration(seconds)})
 
 
 def test_forest_on_disk(note, benchmark, tmp_path):
