@@ -119,7 +119,9 @@ def test_min_samples_leaf_counts_repeats(criterion, n_classes, n_rows, min_leaf)
 
 
 @each_task
-@pytest.mark.parametrize(("n_rows", "min_leaf"), [(100, 1), (5000, 1), (5000, 400)])
+@pytest.mark.parametrize(
+    ("n_rows", "min_leaf"), [(100, 1), (100, 3), (5000, 1), (5000, 40), (5000, 400)]
+)
 def test_real_weights_may_span_many_orders(criterion, n_classes, n_rows, min_leaf):
     X, y = awkward_data(n_rows, n_classes)
     weights = np.exp(np.random.default_rng(1).normal(scale=3, size=n_rows)) * 1e-100

@@ -21,11 +21,22 @@ bool varies(const Node& node, std::uint32_t column) {
                              [&](Sample sample) { return ranks(sample.row, column) != first; });
 }
 
+bool respects_min_leaf(const Node& node, const Candidate& split, std::uint32_t missing_rank) {
+  const std::uint32_t also_left = split.missing_left ? missing_rank : 0;
+  std::uint32_t left = 0;
+  for (const Sample sample : node.samples) {
+    const std::uint32_t rank = node.ranks(sample.row, split.column);
+    left += sample.count * ((rank <= split.position) | (rank == also_left));
+  }
+  return std::min(left, node.count - left) >= node.min_leaf;
+}
+
 }  // namespace
 
 void Grower::start(const Plot& plot, const Bud& root) {
   node_.criterion = plot.limits.criterion;
   node_.min_leaf = plot.limits.min_leaf;
+  node_.job = &plot.training.job;
   columns_.assign(plot.columns.begin(), plot.columns.end());
   swaps_.resize(columns_.size());
   right_.resize(root.size);
@@ -106,8 +117,22 @@ Candidate Grower::choose_split(const Plot& plot, PerWorker<Grower>* helpers) {
   return best;
 }
 
+// The quick searches cannot hold min_leaf against real weights. In a node of many leaves, the best
+// split of all is likely to respect it anyway.
 Candidate Grower::search(const Plot& plot, std::span<const std::uint32_t> columns,
                          PerWorker<Grower>* helpers) {
+  constexpr std::uint32_t kManyLeaves = 16;
+  if (node_.has_real_weights && node_.min_leaf > 1 && node_.count / kManyLeaves >= node_.min_leaf) {
+    node_.min_leaf = 1;
+    const Candidate best = search_once(plot, columns, helpers);
+    node_.min_leaf = plot.limits.min_leaf;
+    if (!best.exists() || respects_min_leaf(node_, best, plot.table.missing_rank())) return best;
+  }
+  return search_once(plot, columns, helpers);
+}
+
+Candidate Grower::search_once(const Plot& plot, std::span<const std::uint32_t> columns,
+                              PerWorker<Grower>* helpers) {
   Job& job = plot.training.job;
   const std::size_t work = node_.size() * columns.size();
   unchecked_work_ += work;

@@ -27,6 +27,8 @@ class Grower {
   Candidate choose_split(const Plot& plot, PerWorker<Grower>* helpers);
   Candidate search(const Plot& plot, std::span<const std::uint32_t> columns,
                    PerWorker<Grower>* helpers);
+  Candidate search_once(const Plot& plot, std::span<const std::uint32_t> columns,
+                        PerWorker<Grower>* helpers);
   Fork partition(const Plot& plot, const Bud& bud, const Candidate& split);
 
   std::vector<Bud> buds_;

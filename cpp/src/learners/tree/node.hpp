@@ -29,6 +29,8 @@ struct Node {
   // The fewest rows, repeats included, on either side of a split.
   std::uint32_t min_leaf = 1;
   std::uint64_t key = 0;
+  // For the checkpoints of a long sweep.
+  Job* job = nullptr;
   // Otherwise a sample's weight is its count.
   bool has_real_weights = false;
 

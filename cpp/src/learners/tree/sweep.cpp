@@ -151,11 +151,16 @@ class ErrorSides : ClassSides {
   double runner_up_ = 0;
 };
 
+void check_now_and_then(const Node& node, std::size_t place) {
+  if (place % kRowsPerCheckpoint == kRowsPerCheckpoint - 1) node.job->checkpoint();
+}
+
 // `count` rows are on the left already.
 template <class Sides>
 void offer_gaps(const Node& node, Sides& sides, std::span<const Keyed> sorted, std::uint32_t count,
                 Candidate candidate, Candidate& best) {
   for (std::size_t place = 0; place + 1 < sorted.size(); ++place) {
+    check_now_and_then(node, place);
     const std::uint32_t index = index_of(sorted[place]);
     sides.add(index);
     count += node.samples[index].count;
@@ -207,9 +212,10 @@ void Sweep::column(const Node& node, std::span<const Keyed> sorted, std::uint32_
     left_.assign(node.totals.size(), 0);
     with_sides(node, [&](auto sides) {
       std::uint32_t count = 0;
-      for (const Keyed item : sorted.subspan(gaps_within)) {
-        sides.add(index_of(item));
-        count += node.samples[index_of(item)].count;
+      for (std::size_t place = gaps_within; place < sorted.size(); ++place) {
+        check_now_and_then(node, place);
+        sides.add(index_of(sorted[place]));
+        count += node.samples[index_of(sorted[place])].count;
       }
       const Candidate kind{.column = column, .missing_left = count > 0};
       offer_gaps(node, sides, sorted.first(gaps_within), count, kind, best);
