@@ -37,11 +37,13 @@ class Runner:
     score: Callable[[Any], float] | None = None
 
 
-def fitting(name: str, make: Callable[[int], Any], members: int, data: Split) -> Runner:
+def fitting(
+    name: str, make: Callable[[int], Any], members: int, data: Split, **fit_params: Any
+) -> Runner:
     """Fits `make(members)` on the training rows, and scores it on the test rows."""
     return Runner(
         name,
-        lambda: make(members).fit(data.X_train, data.y_train),
+        lambda: make(members).fit(data.X_train, data.y_train, **fit_params),
         units=members,
         score=lambda model: (
             np.mean(model.predict(data.X_test) == data.y_test)

@@ -61,6 +61,43 @@ def test_stump_fit_on_small_bags(race, max_samples):
     race(*fitters(workloads.workload_a(), 300, max_samples), unit="member", target=2)
 
 
+@pytest.mark.parametrize("members", [1, 300])
+@pytest.mark.parametrize("name", ["A", "regression"])
+def test_stump_fit_with_weights(race, name, members):
+    """Without replacement, the weights go on to the members."""
+    data = workloads.VARIANTS[name]()
+    regression = name == "regression"
+    share = peers.DISTINCT_SHARE if members > 1 else None
+    makers = {
+        "bagblend": lambda n: bag(n, regression, bootstrap=False, max_samples=share),
+        **peers.forests(data.X_train, regression=regression, max_depth=1),
+    }
+    del makers["scikit-learn"]
+    weights = workloads.weights_for(data)
+    runners = (
+        fitting(peer, make, members, data, sample_weight=weights) for peer, make in makers.items()
+    )
+    race(*runners, unit="member", target=2)
+
+
+@pytest.mark.parametrize("outlier", [1e9, 1e18])
+def test_stump_fit_with_an_outlier(race, outlier):
+    data = workloads.VARIANTS["regression"]()
+    data = data._replace(y_train=np.r_[outlier, data.y_train[1:]])
+    race(*fitters(data, 300), unit="member", target=2)
+
+
+@pytest.mark.parametrize("members", [10, 300])
+def test_stump_fit_on_column_subsets(race, members):
+    data = workloads.workload_a()
+    makers = {"bagblend": lambda n: bag(n, max_features=2)}
+    for name, make in peers.forests(data.X_train, max_depth=1).items():
+        subset = {"max_features": 2} if "scikit" in name else {"colsample_bytree": 2 / 50}
+        makers[name] = lambda n, make=make, subset=subset: make(n).set_params(**subset)
+    runners = (fitting(name, make, members, data) for name, make in makers.items())
+    race(*runners, unit="member", target=2)
+
+
 @cache
 def fitted(columns):
     """1,000 stumps that each choose among this many columns of workload A; ours first."""

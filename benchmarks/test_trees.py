@@ -64,6 +64,24 @@ def test_tree_fit_on_small_bags(race, max_samples):
     race(*fitters(workloads.workload_a(), "sqrt", 100, max_samples), unit="tree", target=2)
 
 
+def test_tree_fit_with_weights(race):
+    """Without replacement, the weights go on to the members."""
+    data = workloads.workload_a()
+    tree = bb.TreeClassifier(max_features="sqrt")
+    options = {"bootstrap": False, "max_samples": peers.DISTINCT_SHARE, "random_state": 0}
+    makers = {
+        "bagblend": lambda n: bb.BaggingClassifier(tree, n, **options),
+        **peers.forests(data.X_train, per_node="sqrt"),
+    }
+    weights = workloads.weights_for(data)
+    runners = (
+        fitting(name, make, 20, data, sample_weight=weights)
+        for name, make in makers.items()
+        if name not in ("LightGBM", "XGBoost")
+    )
+    race(*runners, unit="tree", target=2)
+
+
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_tree_fit_alone(race, criterion):
     data = workloads.generated(20_000, 50)

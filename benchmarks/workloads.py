@@ -54,6 +54,10 @@ def with_gaps(X: Any) -> Any:
     return np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.float32("nan"), X)
 
 
+def weights_for(data: Split) -> Any:
+    return np.random.default_rng(0).exponential(size=len(data.y_train))
+
+
 def in_order(data: Split) -> Split:
     order = np.argsort(data.X_train[:, 0])
     return data._replace(X_train=data.X_train[order], y_train=data.y_train[order])
