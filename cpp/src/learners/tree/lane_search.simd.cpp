@@ -72,6 +72,8 @@ class LaneSearch {
     if (node_.has_real_weights && node_.min_leaf > 1) return Method::sweep;
     if (node_.is_regression()) return Method::targets;
     if (node_.has_real_weights) return Method::screen;
+    // The sweep looks up the logarithms of counts, which beats computing only two at a time.
+    if (node_.criterion == Criterion::entropy && kRealLanes == 2) return Method::sweep;
     const bool fits = std::bit_width(node_.count_bits) + slot_bits_ <= tag_bits_ &&
                       node_.count <= kMostRowsForLaneGini;
     if (node_.criterion != Criterion::gini || !fits) return Method::screen;
