@@ -7,6 +7,7 @@ import pytest
 
 from bagblend import kernels
 from racing import Runner
+from reference import bootstrap
 from reference import reductions as reference
 
 SHAPE = (200_000, 1_000)
@@ -31,8 +32,15 @@ def agreement_with(expected):
 def test_bootstrap_indices(race):
     race(
         Runner("bagblend", lambda: kernels.bootstrap_indices(100_000, 1_000, random_state=0)),
-        Runner("Generator.integers", lambda: reference.bootstrap_indices(100_000, 1_000, 0)),
+        Runner("Generator.integers", lambda: bootstrap.bootstrap_indices(100_000, 1_000)),
         target=2.5,
+    )
+
+
+def test_bootstrap_counts(race):
+    race(
+        Runner("bagblend", lambda: kernels.bootstrap_counts(100_000, 300, random_state=0)),
+        Runner("integers, bincount", lambda: bootstrap.bootstrap_counts(100_000, 300)),
     )
 
 

@@ -32,7 +32,9 @@ set_property(SOURCE src/runtime/dispatch.cpp
 
 # Each kernel is built once for each vector width; src/runtime/simd.hpp explains.
 set(vector_widths 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ cstddef BAGBLEND_TARGETS_X86_64)
+if(BAGBLEND_TARGETS_X86_64)
   list(APPEND vector_widths 32 64)
 endif()
 foreach(bytes IN LISTS vector_widths)

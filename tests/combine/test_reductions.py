@@ -9,8 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from bagblend import _core
 from bagblend.kernels import (
-    bootstrap_counts,
-    bootstrap_indices,
     plurality_vote,
     sign_vote,
     weighted_mean,
@@ -233,17 +231,3 @@ def test_sums_and_totals_refuse_what_they_cannot_hold():
             _core.vote_totals(np.array([[0, code]]), 2, None, 0)
     with pytest.raises(ValueError, match="overflows"):
         _core.weighted_sum(np.full((1, 2), 1e308), None, 0)
-
-
-def test_bootstrap_counts_count_the_bootstrap_indices():
-    indices = bootstrap_indices(10, 4, size=25, random_state=5)
-    assert (indices.shape, indices.dtype) == ((4, 25), np.int32)
-    counts = [np.bincount(bag, minlength=10) for bag in indices]
-    assert_array_equal(bootstrap_counts(10, 4, size=25, random_state=5), counts)
-
-
-@pytest.mark.parametrize("bad", [0, -1, 0.5, 2**31])
-@pytest.mark.parametrize("name", ["n_rows", "n_bags", "size"])
-def test_impossible_bootstrap_sizes_are_refused(name, bad):
-    with pytest.raises(ValueError, match=f"{name} must be an integer from 1"):
-        bootstrap_indices(**{"n_rows": 5, "n_bags": 2, name: bad})

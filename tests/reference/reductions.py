@@ -1,13 +1,9 @@
-"""Bootstrap samples, votes and means in plain NumPy.
+"""Votes and means in plain NumPy.
 
 Sums run in the weights' type, so weights made of `Fraction` objects give exact answers.
 """
 
 import numpy as np
-
-
-def bootstrap_indices(n_rows, n_bags, seed):
-    return np.random.default_rng(seed).integers(n_rows, size=(n_bags, n_rows), dtype=np.int32)
 
 
 def weighted_sum(values, weights=None):

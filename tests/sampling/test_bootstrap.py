@@ -56,13 +56,11 @@ def test_counts_are_the_same_bags_as_indices(n_rows, size):
     np.testing.assert_array_equal(counts, counts_of(indices, n_rows))
 
 
-@pytest.mark.parametrize(
-    ("n_rows", "n_bags", "size"),
-    [(0, 1, 1), (-1, 1, 1), (2**31, 1, 1), (5, 0, 1), (5, 1, 0), (5, 1, 2**31), (2**70, 1, 1)],
-)
-def test_impossible_sizes_are_refused(n_rows, n_bags, size):
-    with pytest.raises(ValueError, match="must be"):
-        kernels.bootstrap_indices(n_rows, n_bags, size=size)
+@pytest.mark.parametrize("bad", [0, -1, 0.5, 2**31, 2**70])
+@pytest.mark.parametrize("name", ["n_rows", "n_bags", "size"])
+def test_impossible_sizes_are_refused(name, bad):
+    with pytest.raises(ValueError, match=f"{name} must be an integer from 1"):
+        kernels.bootstrap_indices(**{"n_rows": 5, "n_bags": 2, name: bad})
 
 
 def test_a_table_beyond_any_memory_is_a_memory_error():
