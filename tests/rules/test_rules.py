@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -22,7 +23,10 @@ from bagblend.rules import (
     Votes,
     Weighted,
 )
+from bagblend.rules._held_out import HeldOut
+from bagblend.rules._outputs import Numbers
 from bagblend.rules._resolve import learn_blend
+from bagblend.rules._stack import _FoldRidge
 from reference.predictions import numbers, probabilities
 
 FIXED = [Best(), Uniform(), Weighted([1, 0, 3]), Weighted([1, -1, 3]), Linear(), Greedy()]
@@ -160,3 +164,38 @@ def test_bad_input_is_named_and_leaves_no_fitted_rule(rule, P, message):
         rule.fit(P, [0, 1])
     with pytest.raises(NotFittedError):
         rule.predict(P)
+
+
+@pytest.mark.parametrize("classes", [["z", "a", "m"], ["a", "m", "m"]])
+def test_classes_out_of_order_are_refused(classes):
+    P, codes = probabilities()
+    for outputs in (Probabilities(P, classes), Votes(P.argmax(axis=2), classes)):
+        with pytest.raises(ValueError, match="distinct and sorted"):
+            Greedy("roc_auc_ovr").fit(outputs, np.array(classes)[codes])
+
+
+def test_predictions_of_other_classes_are_refused():
+    P, y = probabilities()
+    rule = Linear().fit(P, y)
+    assert_array_equal(rule.predict(Probabilities(P, [0, 1, 2])), rule.predict(P))
+    with pytest.raises(ValueError, match=r"classes \[1 2 3\], but"):
+        rule.predict(Probabilities(P, [1, 2, 3]))
+
+
+def test_reordered_columns_are_refused_when_their_names_are_numbers():
+    P, y = numbers()
+    frame = pd.DataFrame(P)
+    rule = Linear().fit(frame, y)
+    assert_allclose(rule.predict(frame), rule.predict(P))
+    with pytest.raises(ValueError, match="in that order"):
+        rule.predict(frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("shape", [(200, 6), (30, 80)])
+@pytest.mark.parametrize("l2", [1e-4, 1.0])
+def test_a_stack_judges_penalties_as_refitting_ridge_would(shape, l2):
+    P, y = numbers(*shape)
+    rows = HeldOut(Numbers(P), y, y, sample_weight=np.linspace(0.1, 1, len(y)))
+    ridge = Ridge(alpha=l2).fit(P, y, sample_weight=rows.shares(without_fold=2))
+    losses = rows.weights * ((ridge.predict(P) - y) / np.ptp(y)) ** 2
+    assert_allclose(_FoldRidge(P, rows, 2).held_out_loss(l2), losses[rows.folds == 2].sum())

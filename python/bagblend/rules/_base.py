@@ -18,9 +18,9 @@ from bagblend._inputs import (
     count_rows,
     encode_groups,
 )
-from bagblend._inputs.containers import as_array
+from bagblend._inputs.containers import as_array, column_names, is_frame
 from bagblend.rules._blas import serial_blas
-from bagblend.rules._checks import Unlabelled, check_values, read_target
+from bagblend.rules._checks import Unlabelled, check_classes, check_values, read_target
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Numbers, Outputs, Probabilities, Votes
 
@@ -130,11 +130,20 @@ class Rule(BaseEstimator):
             values = as_array(values)
         dtype = None if isinstance(P, Votes) else (np.float64, np.float32)
         refuse_collection(values, "P")
+        columns = column_names(values) if is_frame(values) else None
         values = validate_data(
             self, values, reset=reset, dtype=dtype, allow_nd=True, ensure_all_finite=False
         )
+        # scikit-learn compares only names that are text, but pd.concat numbers its columns.
+        if reset:
+            self._columns_ = columns
+        elif columns and (known := getattr(self, "_columns_", None)) and columns != known:
+            raise ValueError(
+                f"P has the columns {columns}, but the rule was fitted on {known}. Pass those, "
+                "in that order."
+            )
         if isinstance(P, ClassOutputs):
-            outputs: Outputs = replace(P, values=values, classes=np.asarray(P.classes))
+            outputs: Outputs = replace(P, values=values, classes=check_classes(P.classes))
         elif values.ndim == 2:
             outputs = Numbers(values, n_jobs=P.n_jobs if isinstance(P, Outputs) else None)
         else:
@@ -146,6 +155,7 @@ class Rule(BaseEstimator):
         check_is_fitted(self)
         outputs = self._read(P, reset=False)
         check_values(outputs)
+        labels = outputs.classes if isinstance(outputs, ClassOutputs) else None
         if isinstance(outputs, Unlabelled):
             positions = np.arange(outputs.values.shape[2])
             outputs = Probabilities(outputs.values, positions)
@@ -158,6 +168,10 @@ class Rule(BaseEstimator):
             raise ValueError(
                 f"P has {len(outputs.classes)} classes, but the rule was fitted on "
                 f"{len(self.classes_)}."
+            )
+        if labels is not None and labels.tolist() != self.classes_.tolist():
+            raise ValueError(
+                f"P has the classes {labels}, but the rule was fitted on {self.classes_}."
             )
         return outputs, self._features(X, outputs.n_rows)
 

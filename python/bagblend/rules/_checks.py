@@ -53,6 +53,17 @@ def check_values(outputs: Outputs, weights: Floats | None = None) -> None:
         raise ValueError(f"P contains {found} for member {member} in row {row}. {remedy}.")
 
 
+def check_classes(classes: Any) -> NDArray[Any]:
+    """Refuse labels out of order, which scorers and final estimators would misread."""
+    labels = np.asarray(classes)
+    if not np.array_equal(labels, np.unique(labels)):
+        raise ValueError(
+            f"classes must be distinct and sorted, not {labels}. Sort them, and put the "
+            "predictions in the same order."
+        )
+    return labels
+
+
 def read_target(
     outputs: Outputs, y: Any, weights: Floats | None
 ) -> tuple[Outputs, NDArray[Any], NDArray[Any]]:

@@ -120,19 +120,42 @@ def _fit_default(inputs: Floats, rows: HeldOut, classify: bool) -> Any:
         return fit_member(model, inputs[part], y[part], classify=classify, sample_weight=shares)
 
     def loss_of(l2: float) -> float:
+        if not isinstance(rows.outputs, ClassOutputs):
+            return sum(ridge.held_out_loss(l2) for ridge in ridges)
         losses = np.empty(len(rows))
         for fold in range(rows.n_folds):
             tested = rows.folds == fold
             model, target = fit(l2, np.flatnonzero(~tested)), rows.target[tested]
-            if isinstance(rows.outputs, ClassOutputs):
-                chances = predict_probabilities(model, inputs[tested], rows.outputs.classes)
-                # A class that the other folds lack costs every penalty the same.
-                own = chances[np.arange(len(target)), target]
-                losses[tested] = -np.log(np.where(own > 0, own, 1))
-            else:
-                errors = predict_values(model, inputs[tested]) - target
-                losses[tested] = (errors / (np.ptp(rows.target) or 1)) ** 2
+            chances = predict_probabilities(model, inputs[tested], rows.outputs.classes)
+            # A class that the other folds lack costs every penalty the same.
+            own = chances[np.arange(len(target)), target]
+            losses[tested] = -np.log(np.where(own > 0, own, 1))
         return float(losses @ rows.weights)
 
+    folds = () if classify or rows.n_folds < 2 else range(rows.n_folds)
+    ridges = [_FoldRidge(inputs, rows, fold) for fold in folds]
     penalties = candidates(len(rows), strongest=4.0, weakest=0.1 if classify else 1e-3)
     return fit(choose_l2(rows, penalties, loss_of), np.arange(len(rows)))
+
+
+class _FoldRidge:
+    """Ridge regression without one fold. One eigendecomposition serves every penalty."""
+
+    def __init__(self, inputs: Floats, rows: HeldOut, fold: int) -> None:
+        shares, tested = rows.shares(without_fold=fold), np.flatnonzero(rows.folds == fold)
+        target = (rows.target - shares @ rows.target) / (np.ptp(rows.target) or 1)
+        centred = inputs - shares @ inputs
+        held_out, roots = centred[tested], np.sqrt(shares)
+        centred *= roots[:, np.newaxis]
+        if len(centred) >= centred.shape[1]:
+            self.variances, axes = np.linalg.eigh(centred.T @ centred)
+            self.pulls = (roots * target) @ centred @ axes
+        else:
+            self.variances, axes = np.linalg.eigh(centred @ centred.T)
+            self.pulls, held_out = (roots * target) @ axes, held_out @ centred.T
+        self.inputs = held_out @ axes
+        self.target, self.weights = target[tested], rows.weights[tested]
+
+    def held_out_loss(self, l2: float) -> float:
+        errors = self.inputs @ (self.pulls / (self.variances + l2)) - self.target
+        return float(errors**2 @ self.weights)
