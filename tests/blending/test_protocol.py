@@ -8,12 +8,19 @@ from sklearn import model_selection as splitters
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bagblend import BlendingClassifier, BlendingRegressor, StumpRegressor, TreeRegressor
+from bagblend import (
+    BaggingRegressor,
+    BlendingClassifier,
+    BlendingRegressor,
+    StumpRegressor,
+    TreeRegressor,
+)
 from bagblend.rules import Stack, Weighted
 
 LEARNING_RULES = ["best", "linear", "greedy", "conditional", "stack"]
@@ -167,3 +174,16 @@ def test_the_summary_scores_the_blend_on_rows_that_its_rule_did_not_see(capsys):
         ["prior", f"{blend.member_scores_[0]:.5g}", f"{blend.weights_[0]:.4f}"],
         ["blend", "(Linear)", f"{blend.blend_score():.5g}"],
     ]
+
+
+@pytest.mark.parametrize("learner", [TreeRegressor(), DecisionTreeRegressor()])
+@pytest.mark.parametrize(("cv", "frozen"), [("prefit", False), ("prefit", True), (3, True)])
+def test_the_rows_that_trained_a_fitted_bag_are_refused(learner, cv, frozen):
+    X, y = make_friedman1(120, random_state=0)
+    bag = BaggingRegressor(learner, 3, random_state=0).fit(X[:60], y[:60])
+    blend = BlendingRegressor([("bag", FrozenEstimator(bag) if frozen else bag)], cv=cv)
+    with pytest.raises(ValueError, match="'bag': It was trained on these rows"):
+        blend.fit(X[:60], y[:60])
+    assert blend.fit(X[60:], y[60:]).weights_[0] > 0
+    blend.set_params(rule="uniform").fit(X[:60], y[:60])
+    assert_allclose(blend.predict(X), bag.predict(X))

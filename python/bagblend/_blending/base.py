@@ -5,13 +5,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from bagblend._bagging.base import Bagging
+from bagblend._bagging.held_out import is_training_data
 from bagblend._blending import report
 from bagblend._blending.named import NamedMembers
 from bagblend._blending.splits import Split, make_splits, weighted_rows
-from bagblend._blending.team import Reader, Team, Trainer
+from bagblend._blending.team import Reader, Team, Trainer, blaming
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._inputs import take_rows
 from bagblend._inputs.training import TrainingData
@@ -58,7 +61,10 @@ class Blender(NamedMembers):
             native_threads(self.n_jobs)
             table = self._check_table(X, reset=True, documents=True)
             data = self._check_training_data(table, y, sample_weight, groups)
-            if isinstance(self.cv, str) and self.cv == "prefit":
+            prefit = isinstance(self.cv, str) and self.cv == "prefit"
+            if rule._learns:
+                _require_new_rows(members, data, y, prefit=prefit)
+            if prefit:
                 if fit_params:
                     raise ValueError(f"cv='prefit' fits no member, so drop {list(fit_params)}.")
                 team, data = self._adopt(members, data)
@@ -185,6 +191,21 @@ class Blender(NamedMembers):
         table = self._check_table(X, documents=True)
         outputs = team.outputs(table, self.n_jobs, self.rule_._needed_members())
         return self.rule_._estimate(outputs, table if self.rule_._uses_features else None)
+
+
+def _require_new_rows(members: dict[str, Any], data: TrainingData, y: Any, *, prefit: bool) -> None:
+    """Refuse the rows that trained a fitted bag. Other estimators keep no trace of theirs."""
+    for name, member in members.items():
+        frozen = isinstance(member, FrozenEstimator)
+        bag = member.estimator if frozen else member
+        if (prefit or frozen) and isinstance(bag, Bagging) and bag.__sklearn_is_fitted__():
+            with blaming(name):
+                table = bag._check_table(data.table, documents=True)
+                if is_training_data(bag, table, y, data.weights):
+                    raise ValueError(
+                        "It was trained on these rows, so the rule would favour it for "
+                        "memorising them. Pass other rows, or let the blender train it."
+                    )
 
 
 def _rule_groups(splits: list[Split], positions: Rows, order: Rows, data: TrainingData) -> Rows:
