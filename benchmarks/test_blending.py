@@ -70,8 +70,10 @@ def test_greedy_blend_of_classes(race, scoring):
 def test_linear_blend_of_classes(race):
     P, y = wide_classes()
     odds = np.log(P[:, :, 1] / P[:, :, 0])
+    # Free weights, as the peer's are.
+    rule = bb.rules.Linear(positive=False)
     race(
-        Runner("bagblend", lambda: bb.rules.Linear().fit(P, y), score=lambda r: r.score(P, y)),
+        Runner("bagblend", lambda: rule.fit(P, y), score=lambda r: r.score(P, y)),
         Runner(
             "LogisticRegressionCV",
             lambda: LogisticRegressionCV(scoring="neg_log_loss").fit(odds, y),
