@@ -20,6 +20,7 @@ from bagblend._inputs import (
     encode_labels,
 )
 from bagblend._inputs.containers import column_names, is_frame
+from bagblend._inputs.numbered_columns import check_numbered_columns
 from bagblend._inputs.training import TrainingData
 
 
@@ -62,7 +63,7 @@ class Estimator(TakesCollections, BaseEstimator):
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
             # The usual case skips scikit-learn's checks, which cost more than predicting a row.
             if reset:
-                self._forget("feature_names_in_")
+                self._forget("feature_names_in_", "_numbered_columns_")
                 self.n_features_in_ = X.shape[1]
             if X.shape[1] == state.get("n_features_in_") and "feature_names_in_" not in state:
                 return X
@@ -72,7 +73,9 @@ class Estimator(TakesCollections, BaseEstimator):
         _check_shape(table, documents)
         if reset:
             self._forget("n_features_in_")
-        return validate_data(self, table, reset=reset, skip_check_array=True)
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        check_numbered_columns(self, table, "X", reset=reset)
+        return table
 
     def _has_the_fitted_columns(self, X: Any) -> bool:
         names = self.__dict__.get("feature_names_in_")

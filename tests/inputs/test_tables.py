@@ -184,3 +184,21 @@ def test_badly_decoded_text_is_a_category_like_any_other():
 def test_a_long_polars_column_of_nothing_but_gaps_is_missing():
     model = bb.TreeClassifier().fit(pl.DataFrame({"c": ["a"] * 6 + [None] * 6}), y)
     assert model.predict(pl.DataFrame({"c": [None] * 5000}, {"c": pl.String})).all()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bb.TreeClassifier(),
+        bb.BaggingClassifier(n_estimators=5, random_state=0),
+        bb.BlendingClassifier([("tree", bb.TreeClassifier())], "uniform"),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_reordered_numbered_columns_are_refused(model):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)))
+    expected = model.fit(frame, frame[0] > 0).predict(frame)
+    np.testing.assert_array_equal(model.predict(frame.to_numpy()), expected)
+    with pytest.raises(ValueError, match=r"columns \[2, 1, 0\].*fitted on \[0, 1, 2\]"):
+        model.predict(frame[[2, 1, 0]])
+    model.fit(frame.to_numpy(), frame[0] > 0).predict(frame[[2, 1, 0]])

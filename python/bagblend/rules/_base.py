@@ -18,7 +18,8 @@ from bagblend._inputs import (
     count_rows,
     encode_groups,
 )
-from bagblend._inputs.containers import as_array, column_names, is_frame
+from bagblend._inputs.containers import as_array
+from bagblend._inputs.numbered_columns import check_numbered_columns
 from bagblend.rules._blas import serial_blas
 from bagblend.rules._checks import Unlabelled, check_classes, check_values, read_target
 from bagblend.rules._held_out import HeldOut
@@ -130,18 +131,10 @@ class Rule(BaseEstimator):
             values = as_array(values)
         dtype = None if isinstance(P, Votes) else (np.float64, np.float32)
         refuse_collection(values, "P")
-        columns = column_names(values) if is_frame(values) else None
+        check_numbered_columns(self, values, "P", reset=reset)
         values = validate_data(
             self, values, reset=reset, dtype=dtype, allow_nd=True, ensure_all_finite=False
         )
-        # scikit-learn compares only names that are text, but pd.concat numbers its columns.
-        if reset:
-            self._columns_ = columns
-        elif columns and (known := getattr(self, "_columns_", None)) and columns != known:
-            raise ValueError(
-                f"P has the columns {columns}, but the rule was fitted on {known}. Pass those, "
-                "in that order."
-            )
         if isinstance(P, ClassOutputs):
             outputs: Outputs = replace(P, values=values, classes=check_classes(P.classes))
         elif values.ndim == 2:

@@ -42,10 +42,10 @@ constexpr unsigned kDeepestFixedWalk = 14;
 
 // The levels under a node, or more than `limit` if there are more.
 template <class Key>
-unsigned height(const Node<Key>* node, unsigned offset_bits, unsigned limit) {
+unsigned height(const ServingNode<Key>* node, unsigned offset_bits, unsigned limit) {
   if (node->threshold > kMissingKey<Key>) return 0;
   if (limit == 0) return 1;
-  const Node<Key>* left = node + (node->links >> offset_bits);
+  const ServingNode<Key>* left = node + (node->links >> offset_bits);
   const unsigned on_left = height(left, offset_bits, limit - 1);
   return 1 +
          (on_left >= limit ? on_left : std::max(on_left, height(left + 1, offset_bits, limit - 1)));
@@ -132,7 +132,7 @@ template <class Key>
 void ForestLayout<Key>::build_nodes(std::size_t index) {
   const TreeMember& tree = plain_tree(ensemble_, index);
   const std::span<const Split> splits = tree.splits();
-  Node<Key>* nodes = &nodes_[first_node(index)];
+  ServingNode<Key>* nodes = &nodes_[first_node(index)];
 
   // Splits and leaves are sorted apart with no branch, which would be a coin toss.
   Buffer<std::uint32_t> place_of_split(splits.size() + 1);
@@ -175,7 +175,7 @@ void ForestLayout<Key>::build_nodes(std::size_t index) {
 
 template <class Key>
 void ForestLayout<Key>::build_crown(std::size_t index) {
-  const Node<Key>* nodes = &nodes_[first_node(index)];
+  const ServingNode<Key>* nodes = &nodes_[first_node(index)];
   const auto is_leaf = [&](Key node) { return nodes[node].threshold > kMissingKey<Key>; };
   const unsigned levels = height(nodes, offset_bits_, kDeepestFixedWalk);
   const auto size = first_node(index + 1) - first_node(index);

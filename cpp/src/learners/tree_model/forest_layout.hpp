@@ -48,7 +48,7 @@ constexpr unsigned deepest_crown(InstructionSet set) {
 // Siblings are adjacent. A leaf has no links and a threshold that no key exceeds, so it steps to
 // itself.
 template <class Key>
-struct Node {
+struct ServingNode {
   // From the top: the distance to the left child, then the tested key's offset from the row's
   // first, whose highest bit picks the tile's second copy.
   Key links;
@@ -59,7 +59,7 @@ struct Node {
 template <class Key>
 struct ServingTree {
   // In heap order.
-  std::vector<Node<Key>> crown;
+  std::vector<ServingNode<Key>> crown;
   // Where each path through the crown ends: at a node, or at a ticket if `fits_in_crown`.
   std::vector<Key> exits;
   unsigned crown_depth = 0;
@@ -96,10 +96,10 @@ class ForestLayout {
 
   [[nodiscard]] const ServingTree<Key>& tree(std::size_t index) const { return trees_[index]; }
   // The root comes first, and each tree follows the one before it.
-  [[nodiscard]] std::span<const Node<Key>> nodes(std::size_t tree) const {
+  [[nodiscard]] std::span<const ServingNode<Key>> nodes(std::size_t tree) const {
     return {nodes_.data() + first_node(tree), nodes_.data() + first_node(tree + 1)};
   }
-  // The bits of Node::links that hold the offset.
+  // The bits of ServingNode::links that hold the offset.
   [[nodiscard]] unsigned offset_bits() const { return offset_bits_; }
   // Keys from the start of a tile to its second copy.
   [[nodiscard]] std::size_t second_copy() const { return std::size_t{1} << (offset_bits_ - 1); }
@@ -112,7 +112,7 @@ class ForestLayout {
   const Ensemble& ensemble_;
   const ForestSurvey& survey_;
   unsigned offset_bits_;
-  Buffer<Node<Key>> nodes_;
+  Buffer<ServingNode<Key>> nodes_;
   std::vector<ServingTree<Key>> trees_;
   std::once_flag allocated_;
   std::vector<std::once_flag> built_;

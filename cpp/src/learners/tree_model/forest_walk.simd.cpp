@@ -68,7 +68,7 @@ class Walk {
 
   // Turns the crown's exits into tickets. A shallow tree needs no walkers: all rows take every
   // step.
-  void descend(const Node<Key>* nodes, unsigned steps, std::size_t row, std::size_t count,
+  void descend(const ServingNode<Key>* nodes, unsigned steps, std::size_t row, std::size_t count,
                std::uint32_t* exits) const {
     const std::size_t end = round_up(count, kTileRows<Key>);
     for (; steps > 1; --steps) step_tiles<false>(nodes, tiles_.row(row), exits, exits + end);
@@ -77,8 +77,8 @@ class Walk {
 
   // Inlined, GCC would keep a copy of the tile's offset for each lane and run out of registers.
   template <bool IsLast>
-  [[gnu::noinline]] void step_tiles(const Node<Key>* nodes, const Key* tile, std::uint32_t* at,
-                                    const std::uint32_t* end) const {
+  [[gnu::noinline]] void step_tiles(const ServingNode<Key>* nodes, const Key* tile,
+                                    std::uint32_t* at, const std::uint32_t* end) const {
     const unsigned offset_bits = forest_.offset_bits();
     const Key offset_mask = offset_mask_;
     for (const std::size_t stride = tiles_.stride; at < end; at += kTileRows<Key>, tile += stride) {
@@ -91,9 +91,9 @@ class Walk {
     }
   }
 
-  [[gnu::always_inline]] static Key child(const Node<Key>* nodes, Key at, const Key* row,
+  [[gnu::always_inline]] static Key child(const ServingNode<Key>* nodes, Key at, const Key* row,
                                           unsigned offset_bits, Key offset_mask) {
-    const Node<Key>& node = nodes[at];
+    const ServingNode<Key>& node = nodes[at];
     const Key left = at + (node.links >> offset_bits);
     return node.threshold < row[node.links & offset_mask] ? left + 1 : left;
   }
@@ -115,7 +115,7 @@ class Walk {
   }
 
   [[gnu::noinline]] void advance_below(std::size_t limit) {
-    const Node<Key>* nodes = nodes_;
+    const ServingNode<Key>* nodes = nodes_;
     std::size_t arrived = 0;
     while (active_ >= limit) {
       // A loop with nothing else in it lets the most cache misses overlap.
@@ -173,7 +173,7 @@ class Walk {
       kept += threshold <= kMissingKey<Key>;
     }
     // In scalars, dropping out costs more than a few idle steps on a leaf.
-    const Node<Key>* nodes = nodes_;
+    const ServingNode<Key>* nodes = nodes_;
     for (std::size_t steps = 0; steps < 4; ++steps) {
 #pragma GCC unroll 4
       for (std::size_t one = 0; one < kept; ++one) {
@@ -186,7 +186,7 @@ class Walk {
   }
 
   const ForestLayout<Key>& forest_;
-  const Node<Key>* nodes_;
+  const ServingNode<Key>* nodes_;
   const Tiles<Key> tiles_;
   const Key offset_mask_;
   std::uint32_t* tickets_;
