@@ -70,11 +70,15 @@ class RankedTable {
   [[nodiscard]] std::size_t most_bins(std::size_t resolution) const {
     return std::max(most_few_values_, has_many_values_ ? resolution : 0);
   }
+  // Columns with the same ranks in every row are *twins*. For each ranked column, the first of its
+  // twins; empty if no column has any.
+  [[nodiscard]] std::span<const std::uint32_t> first_twins() const { return first_twins_; }
 
  private:
   static constexpr std::size_t kFewValues = 64;
 
   void add(const SortedColumn& sorted);
+  void find_twins(std::span<const std::uint32_t> columns);
   void transpose(std::span<const std::uint32_t> columns, Job& job);
 
   unsigned bin_bits_;
@@ -85,6 +89,7 @@ class RankedTable {
   RankView by_row_;
   std::vector<std::vector<std::uint32_t>> values_before_;
   std::vector<std::uint32_t> distinct_;
+  std::vector<std::uint32_t> first_twins_;
   std::size_t most_few_values_ = 0;
   bool has_many_values_ = false;
 };
