@@ -53,7 +53,7 @@ class RowSummer {
   static constexpr std::size_t kRowsAlong = kVectorBytes == 16 ? 2 : 4;
   static constexpr std::size_t kRowsAcross = 16384 / sizeof(Sum);
   static constexpr std::size_t kMembersAcross = 4;
-  static constexpr std::size_t kPrefetchBytes = 4096;
+  static constexpr std::size_t kPrefetchValues = 4096 / sizeof(T);
 
   template <bool Shared>
   [[gnu::always_inline]] Sum term(std::size_t row, std::size_t member, bool& fault) const {
@@ -88,7 +88,7 @@ class RowSummer {
   [[gnu::always_inline]] Vector term(std::size_t row, std::size_t member, Bits& faults) const {
     const Sum* weight = &weights_.data[member * weights_.column_stride];
     const T* source = &values_.data[row + member * values_.column_stride];
-    __builtin_prefetch(source + kPrefetchBytes / sizeof(T));
+    __builtin_prefetch(source + kPrefetchValues);
     return terms(source, Shared ? broadcast(*weight) : load(weight + row), faults);
   }
 
@@ -138,14 +138,17 @@ class RowSummer {
       values[row] = &values_(first_row + row, 0);
       weights[row] = &weights_(first_row + row, 0);
     }
-    // Rows are too short for the hardware to learn each as a stream.
-    const std::size_t ahead = std::max(Rows * values_.row_stride, kPrefetchBytes / sizeof(T));
+    // Rows are too short for the hardware to learn each as a stream, so the next ones are fetched
+    // as one stream, in the order of their addresses.
+    const T* ahead = values[0] + std::max(Rows * values_.row_stride, kPrefetchValues);
     Vector partials[Rows][kVectors] = {};
     Bits faults[Rows] = {};
     for (std::size_t member = 0; member < in_rounds_; member += kPartials) {
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < Rows; ++row) {
-        __builtin_prefetch(values[row] + member + ahead);
+        if (row * kPartials * sizeof(T) % 64 == 0) {
+          __builtin_prefetch(ahead + member * Rows + row * kPartials);
+        }
 #pragma GCC unroll 4
         for (std::size_t part = 0; part < kVectors; ++part) {
           const std::size_t at = member + part * kWidth;
@@ -200,7 +203,7 @@ class RowSummer {
       Vector sum = load(partial + row);
 #pragma GCC unroll 4
       for (std::size_t next = 0; next < Members; ++next) {
-        __builtin_prefetch(source + (next + Members) * source_step + row);
+        __builtin_prefetch(source + (next + 2 * Members) * source_step + row);
         sum = add_terms(sum, source + next * source_step + row,
                         Shared ? shared[next] : load(weight + next * weight_step + row),
                         faults[next]);

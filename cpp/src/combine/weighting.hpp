@@ -60,12 +60,13 @@ class Weighting {
                       const Execution& execution,
                       FunctionRef<void(std::size_t, const BlockWeights&)> body) const {
     require(input.data != nullptr, "the view of the predictions has no data. Point it at them.");
-    constexpr std::size_t kCacheBytes = std::size_t{1} << 18U;
+    // Weights that differ by row are scaled into a workspace, which must share the cache.
+    const std::size_t cache_bytes = std::size_t{1} << (is_shared() ? 20U : 18U);
     // In Fortran order a block reads a run from every column, and short runs defeat prefetching.
     const std::size_t rows = input.row_stride < input.column_stride
-                                 ? std::size_t{4096}
-                                 : kCacheBytes / (input.columns * sizeof(T));
-    run(std::min(rows, kCacheBytes / row_bytes), nanoseconds, execution, body);
+                                 ? std::size_t{is_shared() ? 8192U : 4096U}
+                                 : cache_bytes / (input.columns * sizeof(T));
+    run(std::min(rows, cache_bytes / row_bytes), nanoseconds, execution, body);
   }
 
  private:
