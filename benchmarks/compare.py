@@ -48,7 +48,7 @@ def race_rows(job: str, record: Record, every_peer: bool) -> list[list[str]]:
     """A row for the fastest peer, and for the others if asked or if they have a target."""
 
     def time_and_score(entry: Record) -> list[str]:
-        score = "" if entry["score"] is None else f"{entry['score']:.3f}"
+        score = "" if entry["score"] is None else f"{entry['score']:.4g}"
         return [duration(entry["seconds"]), score]
 
     ours = [job, record["unit"], *time_and_score(record)]

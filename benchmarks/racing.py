@@ -116,7 +116,7 @@ def describe(job: str, record: dict[str, Any]) -> list[str]:
     """The lines that report one race."""
 
     def line(entry: dict[str, Any], ending: str) -> str:
-        score = "" if entry["score"] is None else f"score {entry['score']:.4f}"
+        score = "" if entry["score"] is None else f"score {entry['score']:.4g}"
         return f"  {entry['name']:<32}{duration(entry['seconds']):>10}  {score:<14}{ending}"
 
     unit = record["unit"]

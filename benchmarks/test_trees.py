@@ -13,7 +13,7 @@ from racing import fitting
 forest_and_bag = pytest.mark.parametrize("per_node", ["sqrt", None], ids=["forest", "bagged"])
 
 
-def fitters(data, per_node, members, max_samples=None):
+def fitters(data, per_node, members, max_samples=None, every_peer=False):
     regression = data.y_train.dtype.kind == "f"
     bag = bb.BaggingRegressor if regression else bb.BaggingClassifier
     tree = (bb.TreeRegressor if regression else bb.TreeClassifier)(max_features=per_node)
@@ -24,6 +24,9 @@ def fitters(data, per_node, members, max_samples=None):
     rows, columns = data.X_train.shape
     values_per_level = rows * (max_samples or 1) * (math.isqrt(columns) if per_node else columns)
     few = min(members, max(2, round(3e6 / values_per_level)))
+    # On larger data the others are far behind, as workload A shows, and would take most of the run.
+    if "scikit-learn-intelex" in makers and values_per_level > 50_000 and not every_peer:
+        makers = {"scikit-learn-intelex": makers["scikit-learn-intelex"]}
     return [
         fitting(
             "bagblend",
@@ -42,7 +45,8 @@ def fitters(data, per_node, members, max_samples=None):
     ("per_node", "members"), [("sqrt", 100), (None, 30)], ids=["forest", "bagged"]
 )
 def test_tree_fit(race, per_node, members):
-    race(*fitters(workloads.workload_a(), per_node, members), unit="tree", target=3)
+    runners = fitters(workloads.workload_a(), per_node, members, every_peer=True)
+    race(*runners, unit="tree", target=3)
 
 
 @forest_and_bag

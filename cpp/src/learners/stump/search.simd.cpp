@@ -88,7 +88,7 @@ class Search final : public LaneSearch {
     for (; lanes != 0; lanes &= lanes - 1) {
       const std::size_t lane = std::countr_zero(lanes);
       Lane& state = (*lanes_)[lane];
-      if (state.shortlist->empty()) continue;
+      if (!state.shortlist || state.shortlist->empty()) continue;
       state.best = {state.shortlist->hurdle(), index_};
       screen_.raise_bar(lane, state);
     }
@@ -97,7 +97,7 @@ class Search final : public LaneSearch {
   void add_to_shortlists(LaneSet lanes) {
     for (; lanes != 0; lanes &= lanes - 1) {
       Lane& state = (*lanes_)[std::countr_zero(lanes)];
-      if (state.best.position != 0) state.shortlist->add(state.best);
+      if (state.shortlist && state.best.position != 0) state.shortlist->add(state.best);
     }
   }
 
