@@ -115,6 +115,8 @@ def report(paths: list[Path]) -> None:
     for result in (result for run in runs for result in run["benchmarks"]):
         topic = Path(result["fullname"].split("::")[0]).stem.removeprefix("test_")
         topics.setdefault(topic, {})[result["name"].removeprefix("test_")] = result["extra_info"]
+    # These figures stand in docs/dask.md, beside the estimate that rests on them.
+    topics.pop("dask", None)
     headline = {
         title: records.pop(job)
         for job, title in HEADLINE.items()

@@ -12,6 +12,7 @@ from workloads import Split
 
 # A call is repeated until it has used this long, and its fastest run counts.
 SECONDS_PER_RUNNER = 0.5
+FEWEST_ROUNDS = 3
 MOST_ROUNDS = 2000
 # In a longer call, warming up no longer shows.
 SECONDS_WORTH_REPEATING = 1.5
@@ -66,7 +67,7 @@ def warm_up(runner: Runner) -> tuple[float, int, float | None]:
     score = None if runner.score is None else float(runner.score(result))
     if score is not None:
         time.sleep(SECONDS_TO_SETTLE)
-    rounds = min(MOST_ROUNDS, math.ceil(SECONDS_PER_RUNNER / seconds))
+    rounds = min(MOST_ROUNDS, max(FEWEST_ROUNDS, math.ceil(SECONDS_PER_RUNNER / seconds)))
     return seconds, 0 if seconds > SECONDS_WORTH_REPEATING else rounds, score
 
 

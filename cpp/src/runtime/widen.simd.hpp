@@ -12,8 +12,11 @@ BAGBLEND_SIMD_BEGIN
 template <std::size_t Lanes>
 [[gnu::always_inline]] inline Vec<std::int32_t, Lanes> widen_bytes(const std::int8_t* source) {
 #ifdef __x86_64__
-  __m128i bytes{};
-  std::memcpy(&bytes, source, Lanes);
+  // Through a number of the right size: part-filling a vector in memory would stall its reload.
+  std::conditional_t<Lanes <= 4, std::uint32_t, std::uint64_t> low = 0;
+  std::memcpy(&low, source, Lanes < 8 ? Lanes : 8);
+  __m128i bytes = _mm_cvtsi64_si128(static_cast<std::int64_t>(low));
+  if constexpr (Lanes == 16) std::memcpy(&bytes, source, Lanes);
 #if BAGBLEND_VECTOR_BYTES == 64
   if constexpr (Lanes == 16) {
     return reinterpret<Vec<std::int32_t, 16>>(_mm512_maskz_cvtepi8_epi32(0xFFFF, bytes));
