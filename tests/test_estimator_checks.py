@@ -15,9 +15,11 @@ ESTIMATORS = [
     bb.TreeRegressor(),
     bb.BaggingClassifier(n_estimators=10),
     bb.BaggingClassifier(bb.PocketClassifier(), 5),
-    bb.BaggingClassifier(DecisionTreeClassifier(), 3),
     bb.BaggingRegressor(n_estimators=10),
-    bb.BaggingRegressor(Ridge(), 3),
+    # Other libraries' members check only the rows that they are given. Some checks spoil a single
+    # row, which 3 members all miss once in 20 fits, and 15 once in 3 million.
+    bb.BaggingClassifier(DecisionTreeClassifier(), 15),
+    bb.BaggingRegressor(Ridge(), 15),
 ]
 
 
