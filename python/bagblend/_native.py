@@ -23,8 +23,8 @@ from bagblend._inputs.training import TrainingData
 _BLOCK_CELLS = 2**22
 
 
-def make_dataset(data: TrainingData, learner: Any) -> tuple[_core.Dataset, _core.Schema]:
-    """Convert training data for a native learner."""
+def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset], _core.Schema]:
+    """Convert training data for a native learner: a dataset for each output."""
     features, categories = training_features(data.table, data.weights)
     if categories and not learner._takes_categories:
         raise ValueError(
@@ -36,15 +36,18 @@ def make_dataset(data: TrainingData, learner: Any) -> tuple[_core.Dataset, _core
     schema = _core.Schema(
         labels, [str(plain_value(name)) for name in data.column_names], categories
     )
-    dataset = _core.Dataset(
-        features,
-        labels=None if data.classes is None else data.y,
-        targets=data.y if data.classes is None else None,
-        weights=data.weights,
-        groups=data.groups,
-        schema=schema,
-    )
-    return dataset, schema
+    datasets = [
+        _core.Dataset(
+            features,
+            labels=None if data.classes is None else y,
+            targets=y if data.classes is None else None,
+            weights=data.weights,
+            groups=data.groups,
+            schema=schema,
+        )
+        for y in np.atleast_2d(data.y.T)
+    ]
+    return datasets, schema
 
 
 def row_blocks(table: Any) -> Iterator[tuple[slice, Any]]:

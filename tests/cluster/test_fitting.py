@@ -110,6 +110,11 @@ def test_workers_get_scikit_learn_s_settings(client):
         )
 
 
+def test_several_outputs_are_the_same_on_the_cluster(client):
+    bag, data = bb.BaggingRegressor(n_estimators=9, random_state=0), (X, np.c_[TARGET, TARGET**2])
+    assert_array_equal(fit_on(client, bag, *data).predict(X), bag.fit(*data).predict(X))
+
+
 def test_bags_inside_more_tasks_than_the_cluster_has_threads_finish(client):
     with parallel_config(backend="dask", client=client):
         scores = cross_val_score(bag_of(), X, LABELS, cv=6, error_score="raise")

@@ -17,24 +17,17 @@ from bagblend._bagging.native_members import NativeMembers
 from bagblend._bagging.notes import with_notes
 from bagblend._bagging.other_members import OtherMembers
 from bagblend._bagging.out_of_bag import score_out_of_bag
+from bagblend._bagging.parameters import check_parameters, member_set_for
 from bagblend._bagging.routing import make_router, route
 from bagblend._bagging.sampling import Blocks, make_sampling
 from bagblend._bagging.warm_start import check_warm_start
 from bagblend._estimator import Estimator
-from bagblend._execution import RandomState, native_threads, progress_bar, resolve_seed
-from bagblend._inputs.training import TrainingData
-from bagblend._learners import NATIVE_LEARNERS, PocketClassifier
-from bagblend._parameters import check_count, check_flag, is_integer
+from bagblend._execution import RandomState, progress_bar, resolve_seed
+from bagblend._learners import PocketClassifier, is_native
+from bagblend._parameters import is_integer
 from bagblend.rules import Rule
 from bagblend.rules._outputs import Outputs
 from bagblend.rules._resolve import learn_blend
-
-_NATIVE_TYPES = frozenset(NATIVE_LEARNERS.values())
-
-
-def is_native(estimator: Any) -> bool:
-    """Tell whether the core can train ``estimator``; a subclass may have changed how it fits."""
-    return type(estimator) in _NATIVE_TYPES
 
 
 class Bagging(Estimator, metaclass=ABCMeta):
@@ -149,20 +142,22 @@ class Bagging(Estimator, metaclass=ABCMeta):
         """
         members = self._members
         if not isinstance(members, NativeMembers):
+            native = is_native(self.estimator_)
+            held = "several outputs" if native else type(self.estimator_).__name__
             raise ValueError(
-                f"A model file holds only native members, not {type(self.estimator_).__name__}. "
+                f"A model file holds only native members of one output, not {held}. "
                 "Save this bag with pickle or skops."
             )
         _core.save(with_notes(self, members.bag), path)
 
     def _fit(self, X: Any, y: Any, weights: Any, groups: Any, params: Mapping[str, Any]) -> None:
-        estimator = self._check_parameters()
+        estimator = check_parameters(self)
         earlier = self.__dict__.get("_model") if self.warm_start else None
         table = self._check_table(X, reset=earlier is None, documents=not is_native(estimator))
         data = self._check_training_data(table, y, weights, groups, multi_output=True)
-        estimator = self._make_template(estimator, data)
-        kind: Any = NativeMembers if is_native(estimator) else OtherMembers
-        if params and kind is NativeMembers:
+        estimator = self._make_template(estimator)
+        kind = member_set_for(estimator, data)
+        if params and is_native(estimator):
             raise TypeError(f"{type(estimator).__name__}.fit does not take {sorted(params)}.")
         keeps_seed = earlier is not None and not is_integer(self.random_state)
         order = Order(
@@ -189,32 +184,10 @@ class Bagging(Estimator, metaclass=ABCMeta):
             if data.classes is None:
                 self._oob_residuals = data.y - estimates
 
-    def _check_parameters(self) -> Any:
-        """Check what does not depend on the data, and return the estimator to bag."""
-        check_count("n_estimators", self.n_estimators)
-        check_flag("warm_start", self.warm_start)
-        native_threads(self.n_jobs)
-        if not callable(self.oob_score):
-            check_flag("oob_score, unless it is a function metric(y_true, y_pred),", self.oob_score)
-        everything = self.max_samples is None or (
-            self.max_samples == 1 and not is_integer(self.max_samples)
-        )
-        if self.oob_score and not self.bootstrap and everything and self.sampling != "balanced":
-            raise ValueError(
-                "oob_score needs rows that members leave out, but bootstrap=False gives every "
-                "member every row. Set bootstrap=True, or lower max_samples."
-            )
-        estimator = self._estimator_or_default()
-        if isinstance(estimator, type) or not hasattr(estimator, "fit"):
-            raise ValueError(
-                f"estimator must be an object, such as TreeClassifier(), not {estimator!r}."
-            )
-        return estimator
-
     def _estimator_or_default(self) -> Any:
         return self._default_estimator() if self.estimator is None else self.estimator
 
-    def _make_template(self, estimator: Any, data: TrainingData) -> Any:
+    def _make_template(self, estimator: Any) -> Any:
         """Return the unfitted estimator of which the members are copies."""
         return estimator._unfitted_copy() if is_native(estimator) else clone(estimator)
 

@@ -12,7 +12,6 @@ from bagblend._bagging.base import Bagging
 from bagblend._bagging.sampling import Blocks
 from bagblend._estimator import log_of
 from bagblend._execution import RandomState
-from bagblend._inputs.training import TrainingData
 from bagblend._learners import TreeClassifier
 from bagblend._parameters import check_choice
 from bagblend.rules._outputs import Outputs, Probabilities, Votes
@@ -181,10 +180,10 @@ class BaggingClassifier(ClassifierMixin, Bagging):
         )
         return (Probabilities if soft else Votes)(values, self.classes_, n_jobs=self.n_jobs)
 
-    def _make_template(self, estimator: Any, data: TrainingData) -> Any:
+    def _make_template(self, estimator: Any) -> Any:
         if isinstance(estimator, RegressorMixin):
             raise ValueError(f"{type(estimator).__name__} is a regressor. Use BaggingRegressor.")
-        return super()._make_template(estimator, data)
+        return super()._make_template(estimator)
 
     def _resolve_voting(self, estimator: Any) -> str:
         voting = check_choice("voting", self.voting, ("auto", "soft", "hard"))

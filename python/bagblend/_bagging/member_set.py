@@ -50,6 +50,10 @@ class MemberSet(Protocol):
     @property
     def blend(self) -> _core.Blend: ...
 
+    @property
+    def output_shape(self) -> tuple[int, ...]:
+        """That of the `TrainingData`."""
+
     def with_blend(self, blend: _core.Blend) -> Self: ...
 
     def all_trained_on(self, data: TrainingData) -> bool:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from bagblend import _core
 from bagblend._bagging.member_set import LazySequence, Order, as_decision
-from bagblend._bagging.native_training import train_bag
+from bagblend._bagging.native_training import train_bags
 from bagblend._execution import native_threads
 from bagblend._inputs.training import TrainingData
-from bagblend._native import NativeModel, make_dataset
+from bagblend._native import NativeModel
 
 
 class NativeMembers(NativeModel):
@@ -25,15 +25,7 @@ class NativeMembers(NativeModel):
         n_jobs: int | None,
         on_progress: Callable[[int], object] | None,
     ) -> Self:
-        dataset, schema = make_dataset(order.data, order.estimator)
-        if earlier is not None and schema.categories != earlier.bag.schema.categories:
-            raise ValueError(
-                "warm_start needs the same categories in X as in the first fit. "
-                "Set warm_start=False to start again."
-            )
-        bag = train_bag(order, dataset, n_jobs, on_progress)
-        if earlier is not None:
-            bag = _core.join([earlier.bag.with_blend(bag.blend), bag])
+        [bag] = train_bags(order, [] if earlier is None else [earlier.bag], n_jobs, on_progress)
         return cls(bag)
 
     def __len__(self) -> int:
@@ -46,6 +38,10 @@ class NativeMembers(NativeModel):
     @property
     def blend(self) -> _core.Blend:
         return self.bag.blend
+
+    @property
+    def output_shape(self) -> tuple[int, ...]:
+        return (self.bag.n_classes,) if self.bag.n_classes else ()
 
     def with_blend(self, blend: _core.Blend) -> Self:
         return type(self)(self.bag.with_blend(blend))
@@ -79,6 +75,14 @@ class NativeMembers(NativeModel):
     def member_outputs(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         outputs = self.run(self.bag.member_outputs, table, n_jobs)
         return outputs.reshape(len(outputs), len(self), -1) if self.bag.n_classes else outputs
+
+    def estimate_from(
+        self, features: NDArray[Any], index: int, n_jobs: int | None = None
+    ) -> NDArray[Any]:
+        """Return what one member adds to a plain average, given the table's `features`."""
+        alone = self.bag.extract(index).with_blend(_core.Blend(voting=self.blend.voting))
+        predict = alone.predict_probabilities if alone.n_classes else alone.predict_values
+        return predict(features[:, self.plan.columns(index)], native_threads(n_jobs))
 
     def out_of_bag(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         estimates = self.bag.out_of_bag(self.features(table), native_threads(n_jobs))

@@ -1,6 +1,6 @@
 """Trains a bag in the core: in one call, or on a cluster as ranges of members."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from sklearn.utils import gen_even_slices
@@ -9,53 +9,78 @@ from bagblend import _core
 from bagblend._bagging.member_set import Order
 from bagblend._cluster import cluster_slots, run_tasks
 from bagblend._execution import native_threads
-from bagblend._native import make_dataset
+from bagblend._native import make_datasets
 
 # Each range sorts the columns again, so they are few: enough to share out a dead worker's.
 _RANGES_A_SLOT = 2
 
 
-def train_bag(
+def train_bags(
     order: Order,
-    dataset: _core.Dataset,
+    earlier: Sequence[_core.Bag],
     n_jobs: int | None,
     on_progress: Callable[[int], object] | None,
-) -> _core.Bag:
-    """Return the members of the order, whose data ``dataset`` holds."""
-    slots = cluster_slots(n_jobs)
-    if not slots:
-        return _fit(order, dataset, order.members, n_jobs, on_progress)
+) -> list[_core.Bag]:
+    """Return, for each output, any ``earlier`` members followed by those ordered."""
+    datasets, schema = make_datasets(order.data, order.estimator)
+    if earlier and schema.categories != earlier[0].schema.categories:
+        raise ValueError(
+            "warm_start needs the same categories in X as in the first fit. "
+            "Set warm_start=False to start again."
+        )
+    if slots := cluster_slots(n_jobs):
+        bags = _fit_on_cluster(order, slots, n_jobs, on_progress)
+    else:
+        bags = _fit(order, datasets, order.members, n_jobs, on_progress)
+    if not earlier:
+        return bags
+    pairs = zip(earlier, bags, strict=True)
+    return [_core.join([old.with_blend(new.blend), new]) for old, new in pairs]
+
+
+def _fit_on_cluster(
+    order: Order, slots: int, n_jobs: int | None, on_progress: Callable[[int], object] | None
+) -> list[_core.Bag]:
     order.estimator._core_learner()  # Refuses bad parameters before the data travels.
     slices = gen_even_slices(len(order.members), slots * _RANGES_A_SLOT)
     ranges = [order.members[part] for part in slices]
     parts = []
-    for part in run_tasks(partial(_fit_on_worker, order), ranges, n_jobs):
-        parts.append(part)
+    for bags in run_tasks(partial(_fit_on_worker, order), ranges, n_jobs):
+        parts.append(bags)
         if on_progress is not None:
-            on_progress(part.first_member + part.size - order.members.start)
-    return _core.join(parts)
+            on_progress(bags[0].first_member + bags[0].size - order.members.start)
+    return [_core.join(list(one_output)) for one_output in zip(*parts, strict=True)]
 
 
-def _fit_on_worker(order: Order, members: range) -> _core.Bag:
-    dataset, _ = make_dataset(order.data, order.estimator)
-    return _fit(order, dataset, members)
+def _fit_on_worker(order: Order, members: range) -> list[_core.Bag]:
+    datasets, _ = make_datasets(order.data, order.estimator)
+    return _fit(order, datasets, members)
 
 
 def _fit(
     order: Order,
-    dataset: _core.Dataset,
+    datasets: Sequence[_core.Dataset],
     members: range,
     n_jobs: int | None = None,
     on_progress: Callable[[int], object] | None = None,
-) -> _core.Bag:
-    return _core.fit_bag(
-        dataset,
-        order.estimator._core_learner(),
-        members=len(members),
-        seed=order.seed,
-        sampling=order.sampling,
-        voting=order.voting,
-        first_member=members.start,
-        threads=native_threads(n_jobs),
-        on_progress=on_progress,
-    )
+) -> list[_core.Bag]:
+    bags: list[_core.Bag] = []
+
+    def report(done: int) -> None:
+        assert on_progress is not None
+        on_progress((len(bags) * len(members) + done) // len(datasets))
+
+    for dataset in datasets:
+        bag = _core.fit_bag(
+            dataset,
+            order.estimator._core_learner(),
+            members=len(members),
+            seed=order.seed,
+            sampling=order.sampling,
+            voting=order.voting,
+            first_member=members.start,
+            threads=native_threads(n_jobs),
+            on_progress=None if on_progress is None else report,
+        )
+        bags.append(bag)
+    return bags

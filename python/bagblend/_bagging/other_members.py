@@ -23,7 +23,7 @@ from bagblend._bagging.other_training import Samples, train_estimators
 from bagblend._bagging.own_scores import agreeing_with, is_one_a_class, own_scores
 from bagblend._bagging.sampling import left_out_rows, make_plan
 from bagblend._inputs import count_rows, take_rows
-from bagblend._inputs.fingerprint import fingerprint
+from bagblend._inputs.fingerprint import fingerprint, shared_fingerprint
 from bagblend._inputs.training import TrainingData
 
 _MOST_TASKS = 32
@@ -39,7 +39,6 @@ class OtherMembers:
     samples: Samples
     classes: NDArray[Any] | None
     blend: _core.Blend
-    #: (n_classes,), (n_outputs,) or (): the shape of one member's output for one row.
     output_shape: tuple[int, ...]
     #: Of the training data; 0 if the members did not all see the same.
     fingerprint: int
@@ -53,19 +52,16 @@ class OtherMembers:
         on_progress: Callable[[int], object] | None,
     ) -> Self:
         data = order.data
-        shape = data.y.shape[1:] if data.classes is None else data.classes.shape
-        if earlier is not None and shape != earlier.output_shape:
-            raise ValueError("warm_start needs as many outputs in y as in the first fit.")
         samples = Samples(make_plan(data, order.sampling, order.seed), order.estimator)
-        seen = fingerprint(data.table, data.y)
+        seen = shared_fingerprint(data, earlier)
         fitted = train_estimators(order, samples, n_jobs, on_progress)
         return cls(
             fitted if earlier is None else earlier.fitted + fitted,
             samples,
             data.classes,
             _core.Blend(voting=order.voting),
-            shape,
-            seen if earlier is None or earlier.fingerprint == seen else 0,
+            data.output_shape,
+            seen,
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.intervals import jackknife_intervals
-from bagblend._inputs.training import TrainingData
-from bagblend._learners import NativeLearner, TreeRegressor
+from bagblend._learners import TreeRegressor
 from bagblend.rules._outputs import Numbers, Outputs
 
 
@@ -24,7 +22,7 @@ class BaggingRegressor(RegressorMixin, Bagging):
     estimator : regressor, optional
         `TreeRegressor` by default. Native learners train in C++; any other scikit-learn-style
         regressor trains through joblib, on the same samples. Given several outputs, a native
-        learner is fitted once for each.
+        learner is fitted once for each, as in a bag of that output alone.
     n_estimators : int, default=100
     sampling : "uniform" or Blocks, default="uniform"
     oob_score : bool or callable, default=False
@@ -102,17 +100,14 @@ class BaggingRegressor(RegressorMixin, Bagging):
         )
 
     def _member_outputs(self, X: Any) -> Outputs:
-        values = self.predict_members(X)
-        if values.ndim > 2:
+        if self._members.output_shape:
             raise ValueError("Weights are learned for one output. Fit a bag for each output.")
-        return Numbers(values, n_jobs=self.n_jobs)
+        return Numbers(self.predict_members(X), n_jobs=self.n_jobs)
 
-    def _make_template(self, estimator: Any, data: TrainingData) -> Any:
+    def _make_template(self, estimator: Any) -> Any:
         if isinstance(estimator, ClassifierMixin):
             raise ValueError(f"{type(estimator).__name__} is a classifier. Use BaggingClassifier.")
-        template = super()._make_template(estimator, data)
-        one_an_output = data.y.ndim == 2 and isinstance(template, NativeLearner)
-        return MultiOutputRegressor(template) if one_an_output else template
+        return super()._make_template(estimator)
 
     def _resolve_voting(self, estimator: Any) -> str:
         return "soft"

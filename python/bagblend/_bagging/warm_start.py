@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bagblend._bagging.member_set import MemberSet, Order
-from bagblend._bagging.native_members import NativeMembers
+from bagblend._bagging.other_members import OtherMembers
 from bagblend._bagging.sampling import make_plan
 
 
@@ -34,8 +34,10 @@ def check_warm_start(bag: Any, order: Order, kind: type[MemberSet]) -> None:
 
 def _describe_change(bag: Any, order: Order, kind: type[MemberSet]) -> str | None:
     earlier, data = bag._model, order.data
+    if data.classes is None and data.output_shape != earlier.output_shape:
+        return "the number of outputs in y"
     if type(earlier) is not kind or (
-        kind is NativeMembers and _settings(order.estimator) != _settings(bag.estimator_)
+        kind is not OtherMembers and _settings(order.estimator) != _settings(bag.estimator_)
     ):
         return "the estimator"
     if data.classes is not None and not np.array_equal(data.classes, bag.classes_):

@@ -14,6 +14,7 @@ from bagblend._inputs.columns import uniform_array
 from bagblend._inputs.containers import take_columns
 from bagblend._inputs.features import dense_features
 from bagblend._inputs.targets import is_missing
+from bagblend._inputs.training import TrainingData
 
 
 def fingerprint(table: Any, y: NDArray[Any]) -> int:
@@ -26,6 +27,12 @@ def fingerprint(table: Any, y: NDArray[Any]) -> int:
     for part in _parts(table):
         checksum = zlib.crc32(_digest(part), checksum)
     return checksum + 1
+
+
+def shared_fingerprint(data: TrainingData, earlier: Any) -> int:
+    """Return the fingerprint of ``data``, or 0 if any ``earlier`` members saw other data."""
+    seen = fingerprint(data.table, data.y)
+    return seen if earlier is None or earlier.fingerprint == seen else 0
 
 
 def _parts(table: Any) -> Iterator[Any]:

@@ -21,6 +21,11 @@ class TrainingData:
     weights: NDArray[np.float64] | None
     groups: NDArray[np.int32] | None
 
+    @property
+    def output_shape(self) -> tuple[int, ...]:
+        """(n_classes,), (n_outputs,) or (): the shape of an estimate for one row."""
+        return tuple(self.y.shape[1:] if self.classes is None else self.classes.shape)
+
     def user_y(self, rows: NDArray[Any]) -> NDArray[Any]:
         """Return these rows' targets, or their labels as the user wrote them."""
         y: NDArray[Any] = self.y[rows]

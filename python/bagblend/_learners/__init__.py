@@ -22,4 +22,10 @@ __all__ = [
     "StumpRegressor",
     "TreeClassifier",
     "TreeRegressor",
+    "is_native",
 ]
+
+
+def is_native(estimator: object) -> bool:
+    """Tell whether the core can train ``estimator``; a subclass may have changed how it fits."""
+    return type(estimator) in NATIVE_LEARNERS.values()

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bagblend import _core
-from bagblend._bagging.other_members import OtherMembers
 from bagblend._execution import native_threads
 from bagblend._inputs import take_rows
-from bagblend.diagnostics._ensembles import Floats, native_dataset, native_members
+from bagblend.diagnostics._ensembles import Floats, OneAtATime, native_dataset, native_members
 from bagblend.diagnostics._training_rows import TrainingRows, too_few_rows
 
 
@@ -62,7 +61,7 @@ def oob_curve(bag: Any, X: Any, y: ArrayLike) -> Curve:
     return Curve(np.arange(1, len(error) + 1), error, scored, rows.metric)
 
 
-def _trace(members: OtherMembers, rows: TrainingRows) -> tuple[Floats, Floats]:
+def _trace(members: OneAtATime, rows: TrainingRows) -> tuple[Floats, Floats]:
     voters, errors = np.zeros((2, len(rows.weights)))
     sums = np.zeros((len(voters), *members.output_shape))
     total_error, total_weight = np.empty((2, len(members)))

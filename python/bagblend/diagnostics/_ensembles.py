@@ -11,12 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 from bagblend import _core
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.native_members import NativeMembers
+from bagblend._bagging.native_outputs import NativeOutputs
+from bagblend._bagging.other_members import OtherMembers
 from bagblend._blending.base import Blender
-from bagblend._execution import native_threads
 from bagblend._inputs import check_targets, count_rows, encode_labels, label_codes
 from bagblend._members import one_hot
 
 Floats = NDArray[np.float64]
+#: The members that are examined here, one at a time, and not in the core.
+OneAtATime = OtherMembers | NativeOutputs
 
 
 def check_ensemble(ensemble: Any, X: Any) -> Any:
@@ -66,11 +69,9 @@ def each_estimate(ensemble: Any, table: Any) -> Iterator[Floats]:
     """
     members = ensemble._model
     if isinstance(members, NativeMembers):
-        features, threads = members.features(table), native_threads(ensemble.n_jobs)
+        features = members.features(table)
         for index in range(len(members)):
-            alone = members.bag.extract(index).with_blend(_core.Blend(voting=members.blend.voting))
-            predict = alone.predict_probabilities if alone.n_classes else alone.predict_values
-            yield predict(features[:, members.plan.columns(index)], threads)
+            yield members.estimate_from(features, index, ensemble.n_jobs)
     elif isinstance(ensemble, Bagging):
         for index in range(len(members)):
             yield members.estimate(table, index)

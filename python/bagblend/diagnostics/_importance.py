@@ -6,15 +6,21 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from bagblend import _core
-from bagblend._bagging.other_members import OtherMembers
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._inputs import take_rows
 from bagblend._inputs.containers import is_frame
 from bagblend._parameters import check_count
-from bagblend.diagnostics._ensembles import Floats, column_names, native_dataset, native_members
+from bagblend.diagnostics._ensembles import (
+    Floats,
+    OneAtATime,
+    column_names,
+    native_dataset,
+    native_members,
+)
 from bagblend.diagnostics._training_rows import TrainingRows, too_few_rows
 
 
@@ -62,6 +68,11 @@ def oob_importance(
     """
     n_repeats = check_count("n_repeats", n_repeats)
     rows = TrainingRows(bag, X, y)
+    if len(getattr(rows.table, "shape", ())) < 2 or get_tags(bag).input_tags.pairwise:
+        raise ValueError(
+            "oob_importance shuffles columns of features, which documents and precomputed "
+            "kernels do not have. Turn X into features before the bag."
+        )
     seed = rows.plan.seed if random_state is None else resolve_seed(random_state)
     members = native_members(bag)
     if members is None:
@@ -77,13 +88,8 @@ def oob_importance(
 
 
 def _examine_all(
-    members: OtherMembers, rows: TrainingRows, n_repeats: int, seed: int, n_jobs: int | None
+    members: OneAtATime, rows: TrainingRows, n_repeats: int, seed: int, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
-    if len(getattr(rows.table, "shape", ())) < 2 or members.samples.pairwise:
-        raise ValueError(
-            "oob_importance shuffles columns of features, which documents and precomputed "
-            "kernels do not have. Turn X into features before the bag."
-        )
     tasks = (
         delayed(_examine)(members, index, rows, n_repeats, seed) for index in range(len(members))
     )
@@ -97,7 +103,7 @@ def _examine_all(
 
 
 def _examine(
-    members: OtherMembers, index: int, rows: TrainingRows, n_repeats: int, seed: int
+    members: OneAtATime, index: int, rows: TrainingRows, n_repeats: int, seed: int
 ) -> Floats | None:
     """Return each column's rise in one member's error, or None if it left out too few rows."""
     left_out = rows.left_out(index)
