@@ -83,7 +83,7 @@ def test_plurality_vote_is_the_first_label_with_the_most_exact_weight(classes, s
 
 
 @pytest.mark.parametrize("kind", WEIGHTINGS)
-@pytest.mark.parametrize("shape", [*SHAPES, (19, 11, 1), (19, 11, 3), (5, 43, 19)])
+@pytest.mark.parametrize("shape", [*SHAPES, (19, 11, 1), (19, 11, 3), (5, 43, 19), (67, 43)])
 def test_weighted_mean_has_float64_accuracy_and_the_same_bits_in_every_layout(shape, kind):
     rng = np.random.default_rng(2)
     values, weights = rng.random(shape, np.float32), draw_weights(rng, kind, shape[:2])
@@ -110,7 +110,7 @@ def test_sums_and_totals_take_free_weights(n_classes, weight_shape):
     )
 
 
-@pytest.mark.parametrize("shape", [(70_001, 67), (40, 5_001)])
+@pytest.mark.parametrize("shape", [(70_001, 67), (300, 301), (40, 5_001)])
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("reduction", REDUCTIONS)
 def test_large_input_is_right_on_any_number_of_threads(reduction, order, shape):

@@ -5,7 +5,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
+#include <vector>
 
 #include "bagblend/matrix.hpp"
 #include "runtime/simd.hpp"
@@ -51,8 +53,9 @@ class RowSummer {
   static constexpr std::size_t kWidth = kLanes<Sum>;
   static constexpr std::size_t kPartials = 64 / sizeof(Sum);
   static constexpr std::size_t kRowsAlong = kVectorBytes == 16 ? 2 : 4;
-  static constexpr std::size_t kRowsAcross = 16384 / sizeof(Sum);
-  static constexpr std::size_t kMembersAcross = 4;
+  static constexpr std::size_t kVectorsAcross = 4;
+  static constexpr std::size_t kRowsAcross = kVectorsAcross * kWidth;
+  static constexpr std::size_t kMembersAcross = sizeof(T) < 4 ? 8 : 4;
   static constexpr std::size_t kPrefetchValues = 4096 / sizeof(T);
 
   template <bool Shared>
@@ -187,50 +190,61 @@ class RowSummer {
     return sum;
   }
 
-  // Adds the next `Members` members of one partial sum to `count` rows.
-  template <bool Shared, std::size_t Members>
-  void add_columns(std::size_t first_row, std::size_t count, std::size_t member, Sum* partial) {
-    const T* source = &values_(first_row, member);
-    const Sum* weight = &weights_(first_row, member);
-    const std::size_t source_step = kPartials * values_.column_stride;
-    const std::size_t weight_step = kPartials * weights_.column_stride;
-    Vector shared[Members];
-    Bits faults[Members] = {};
-    for (std::size_t next = 0; next < Members; ++next) {
-      shared[next] = broadcast(weight[next * weight_step]);
-    }
-    for (std::size_t row = 0; row < count; row += kWidth) {
-      Vector sum = load(partial + row);
+  // Continues one partial sum of the first `count` rows by `members`. It starts at zero if there is
+  // no `partial`, and the result goes to `target`, on top of `base` if there is one.
+  template <bool Shared>
+  void add_columns(std::span<const std::size_t> members, std::size_t count, const Sum* partial,
+                   const Sum* base, Sum* target) {
+    const MatrixView<T> values = values_;
+    const MatrixView<Sum> weights = weights_;
+    Bits faults{};
+    for (std::size_t row = 0; row < count; row += kRowsAcross) {
+      Vector sums[kVectorsAcross];
 #pragma GCC unroll 4
-      for (std::size_t next = 0; next < Members; ++next) {
-        __builtin_prefetch(source + (next + 2 * Members) * source_step + row);
-        sum = add_terms(sum, source + next * source_step + row,
-                        Shared ? shared[next] : load(weight + next * weight_step + row),
-                        faults[next]);
+      for (std::size_t part = 0; part < kVectorsAcross; ++part) {
+        sums[part] = partial != nullptr ? load(partial + row + part * kWidth) : Vector{};
       }
-      store(partial + row, sum);
+#pragma GCC unroll 8
+      for (std::size_t next = 0; next < kMembersAcross; ++next) {
+        if (next == members.size()) break;
+        const std::size_t member = members[next];
+        const T* source = values.data + member * values.column_stride + row;
+        const Sum* weight = weights.data + member * weights.column_stride;
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < kVectorsAcross; ++part) {
+          const std::size_t at = part * kWidth;
+          if (at * sizeof(T) % 64 == 0) __builtin_prefetch(source + at + kPrefetchValues / 4);
+          sums[part] = add_terms(sums[part], source + at,
+                                 Shared ? broadcast(*weight) : load(weight + row + at), faults);
+        }
+      }
+#pragma GCC unroll 4
+      for (std::size_t part = 0; part < kVectorsAcross; ++part) {
+        const std::size_t at = row + part * kWidth;
+        store(target + at, base != nullptr ? load(base + at) + sums[part] : sums[part]);
+      }
     }
-    for (const Bits found : faults) note(found);
+    note(faults);
   }
 
   // Reads a few columns at a time down many rows, since memory streams only so many runs at once.
   template <bool Shared>
-  void down_columns(std::size_t first_row, std::size_t count, Sum* sums) {
-    alignas(64) Sum partial[kRowsAcross];
-    std::fill_n(sums, count, Sum{0});
+  void down_columns(std::size_t count, Sum* sums) {
+    Buffer<Sum> partial(count);
+    std::vector<std::size_t> members;
     for (std::size_t slot = 0; slot < kPartials; ++slot) {
-      std::fill_n(partial, count, Sum{0});
-      std::size_t member = slot;
-      for (; member + (kMembersAcross - 1) * kPartials < in_rounds_;
-           member += kMembersAcross * kPartials) {
-        add_columns<Shared, kMembersAcross>(first_row, count, member, partial);
+      members.clear();
+      for (std::size_t member = slot; member < in_rounds_; member += kPartials) {
+        members.push_back(member);
       }
-      for (; member < in_rounds_; member += kPartials)
-        add_columns<Shared, 1>(first_row, count, member, partial);
-      if (last_member(slot) >= in_rounds_)
-        add_columns<Shared, 1>(first_row, count, last_member(slot), partial);
-      for (std::size_t row = 0; row < count; row += kWidth) {
-        store(sums + row, load(sums + row) + load(partial + row));
+      if (last_member(slot) >= in_rounds_) members.push_back(last_member(slot));
+      const std::size_t passes = (members.size() + kMembersAcross - 1) / kMembersAcross;
+      for (std::size_t pass = 0; pass < passes; ++pass) {
+        const std::size_t* first = members.data() + pass * members.size() / passes;
+        const std::size_t* end = members.data() + (pass + 1) * members.size() / passes;
+        const bool is_last = pass + 1 == passes;
+        add_columns<Shared>({first, end}, count, pass > 0 ? partial.data() : nullptr,
+                            is_last && slot > 0 ? sums : nullptr, is_last ? sums : partial.data());
       }
     }
   }
@@ -239,10 +253,9 @@ class RowSummer {
   void across(Sum* sums) {
     const std::size_t rows = values_.rows;
     std::size_t row = 0;
-    while (values_.columns > 2 * kPartials && row + 8 * kWidth <= rows) {
-      const std::size_t count = std::min(kRowsAcross, (rows - row) / kWidth * kWidth);
-      down_columns<Shared>(row, count, sums + row);
-      row += count;
+    if (values_.columns > 2 * kPartials && rows >= 8 * kWidth) {
+      row = rows / kRowsAcross * kRowsAcross;
+      down_columns<Shared>(row, sums);
     }
     Bits faults{};
     for (; row < rows; row += kWidth) {

@@ -1,4 +1,5 @@
-// Sums the votes in floating point, and recounts exactly only the rows within rounding of a tie.
+// Sums the votes in float or double. Only rows within rounding of a tie are recounted: in double
+// if they were in float, and then exactly.
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -32,6 +33,15 @@ void check_votes(const MatrixView<T>& votes, std::size_t first, std::size_t coun
   }
 }
 
+template <class T>
+bool is_positive(const MatrixView<T>& votes, std::size_t row, const Weighting& weighting,
+                 ExactSum& exact) {
+  for (std::size_t member = 0; member < votes.columns; ++member) {
+    exact.add(weighting.exact(row, member), static_cast<std::int64_t>(votes(row, member)));
+  }
+  return exact.take_is_positive();
+}
+
 // `sum_block(block, weights, sums)` returns false if a vote is not ±1.
 template <class Sum, class T, class SumBlock>
 std::vector<std::int8_t> decide(const MatrixView<T>& votes, const Weighting& weighting,
@@ -49,11 +59,14 @@ std::vector<std::int8_t> decide(const MatrixView<T>& votes, const Weighting& wei
     if (error == 0) return;
     ExactSum exact;
     for (std::size_t row = first; row < first + count; ++row) {
-      if (std::abs(sums[row - first]) > error * block.masses[row - first]) continue;
-      for (std::size_t member = 0; member < votes.columns; ++member) {
-        exact.add(weighting.exact(row, member), static_cast<std::int64_t>(votes(row, member)));
+      const double mass = block.masses[row - first];
+      if (std::abs(sums[row - first]) > error * mass) continue;
+      double sum = 0;
+      if constexpr (std::is_same_v<Sum, float>) {
+        BAGBLEND_KERNEL(sum_votes)(votes.slice(row, 1), block.weights.slice(row - first, 1), &sum);
       }
-      signs[row] = exact.take_is_positive() ? 1 : -1;
+      const bool is_sure = std::abs(sum) > weighting.relative_error<double>() * mass;
+      signs[row] = (is_sure ? sum > 0 : is_positive(votes, row, weighting, exact)) ? 1 : -1;
     }
   };
   weighting.for_each_block(votes, 0.04 * sizeof(T), sizeof(double), execution, decide_block);

@@ -12,6 +12,9 @@
 namespace bagblend::detail {
 namespace {
 
+// Threads share rows in multiples of this, which keeps blocks in whole cache lines.
+constexpr std::size_t kRowsToShare = 512;
+
 MatrixView<double> shared_by(std::size_t rows, std::span<const double> weights) {
   return {weights.data(), rows, weights.size(), 0, 1};
 }
@@ -137,8 +140,11 @@ void Weighting::run(std::size_t block_rows, double nanoseconds, const Execution&
   Job job(execution);
   PerWorker<Workspace> workspaces(job);
   const double values = static_cast<double>(given_.rows) * static_cast<double>(given_.columns);
-  job.for_each_block(given_.rows, round_up(std::max<std::size_t>(block_rows, 1), 4),
-                     values * nanoseconds,
+  const std::size_t longest = std::max<std::size_t>(block_rows, 1);
+  // Long blocks are few, so they are evened out between the threads.
+  const std::size_t blocks = round_up(divide_up(given_.rows, longest), job.threads());
+  const std::size_t even = round_up(divide_up(given_.rows, blocks), kRowsToShare);
+  job.for_each_block(given_.rows, round_up(std::min(longest, even), 4), values * nanoseconds,
                      [&](std::size_t first, std::size_t count, std::size_t worker) {
                        body(first, weigh_rows(first, count, workspaces.get(worker)));
                      });

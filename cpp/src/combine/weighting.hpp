@@ -63,8 +63,9 @@ class Weighting {
     // Weights that differ by row are scaled into a workspace, which must share the cache.
     const std::size_t cache_bytes = std::size_t{1} << (is_shared() ? 20U : 18U);
     // In Fortran order a block reads a run from every column, and short runs defeat prefetching.
+    const std::size_t run_rows = is_shared() && input.columns > 16 ? 32768 : 4096;
     const std::size_t rows = input.row_stride < input.column_stride
-                                 ? std::size_t{is_shared() ? 8192U : 4096U}
+                                 ? run_rows
                                  : cache_bytes / (input.columns * sizeof(T));
     run(std::min(rows, cache_bytes / row_bytes), nanoseconds, execution, body);
   }
