@@ -1,11 +1,12 @@
 """Run the benchmarks, then rewrite the figures in docs/benchmarks.md and draw their chart.
 
 Arguments go to pytest, such as `--data FOLDER`. With `--from RUN.json ...`, it reports saved runs
-instead; where two hold the same job, the later counts.
+instead, the widest instruction set first; where two hold the same job, the later counts.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from importlib.metadata import distributions
@@ -15,6 +16,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 
 import bagblend as bb
+from headline import HEADLINE
 from racing import duration
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,22 +24,13 @@ PAGE = ROOT / "docs/benchmarks.md"
 MARKER = "<!-- benchmarks/compare.py writes everything below. -->"
 PACKAGES = "numpy scipy scikit-learn scikit-learn-intelex lightgbm xgboost-cpu onnxruntime mlxtend"
 
-HEADLINE = {
-    "stump_fit": "Fit 1,000 stumps",
-    "stump_prediction[1-100000-10]": "Predict with 1,000 stumps",
-    "fit_pockets[A]": "Fit 200 pockets",
-    "predict_with_1000_pockets[A-predict]": "Predict with 1,000 pockets",
-    "tree_fit[forest]": "Fit a random forest",
-    "tree_fit[bagged]": "Fit bagged trees",
-    "forest_prediction[predict]": "Predict with a forest",
-    "bootstrap_indices": "Bootstrap indices",
-    "weighted_sign_vote[(200000, 1000)-6-C]": "Weighted sign vote",
-    "weighted_mean[(200000, 1000)-0.87-C]": "Weighted mean",
-    "non_negative_linear_blend[auto]": "Non-negative linear blend",
-    "greedy_blend": "Greedy blend",
-}
+# From the widest down.
+INSTRUCTION_SETS = ["avx512", "avx2", "baseline"]
+TITLES = {"cpp": "From C++"}
 
 Record = dict[str, Any]
+# By topic, then by job.
+Topics = dict[str, dict[str, Record]]
 
 
 def ratio(record: Record, peer: Record) -> float:
@@ -88,7 +81,7 @@ def section(title: str, records: dict[str, Record], every_peer: bool = False) ->
 def describe_machine(machine: Record) -> str:
     versions = {found.name: found.version for found in distributions()}
     peers = ", ".join(f"{name} {versions[name]}" for name in PACKAGES.split() if name in versions)
-    info = bb.build_info()
+    info = machine["bagblend"]
     return (
         f"Measured on {info['threads']} cores of an {machine['cpu']['brand_raw']} with "
         f"{info['instruction_set']}. bagblend {info['version']} built by {info['compiler']}; "
@@ -109,40 +102,79 @@ def draw_chart(headline: dict[str, Record]) -> None:
     figure.savefig(ROOT / "docs/images/speed.png", dpi=90)
 
 
-def report(paths: list[Path]) -> None:
-    runs = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
-    topics: dict[str, dict[str, Record]] = {}
-    for result in (result for run in runs for result in run["benchmarks"]):
-        topic = Path(result["fullname"].split("::")[0]).stem.removeprefix("test_")
-        topics.setdefault(topic, {})[result["name"].removeprefix("test_")] = result["extra_info"]
-    # These figures stand in docs/dask.md, beside the estimate that rests on them.
-    topics.pop("dask", None)
-    headline = {
+def narrower_sets(headline: dict[str, Record], narrower: dict[str, Topics]) -> list[str]:
+    """The headline under each narrower instruction set, against peers that keep the widest."""
+    timed = [take_headline(topics) for topics in narrower.values()]
+    rows = []
+    for title, record in headline.items():
+        peer = record["peers"][0]
+        cells = [
+            f"{duration(records[title]['seconds'])}, {ratio(records[title], peer):.2f}×"
+            for records in timed
+        ]
+        rows.append([title, peer["name"], *cells])
+    header = ",".join(["Job", "Against", *narrower])
+    return ["## Narrower instruction sets", "", *table(header, rows)] if narrower else []
+
+
+def take_headline(topics: Topics) -> dict[str, Record]:
+    return {
         title: records.pop(job)
         for job, title in HEADLINE.items()
         for records in topics.values()
         if job in records
     }
-    lines = [MARKER, "", describe_machine(runs[-1]["machine_info"]), ""]
+
+
+def by_instruction_set(runs: list[Record]) -> dict[str, Topics]:
+    found: dict[str, Topics] = {}
+    for run in runs:
+        topics = found.setdefault(run["machine_info"]["bagblend"]["instruction_set"], {})
+        for result in run["benchmarks"]:
+            topic = Path(result["fullname"].split("::")[0]).stem.removeprefix("test_")
+            job = result["name"].removeprefix("test_")
+            topics.setdefault(topic, {})[job] = result["extra_info"]
+    return found
+
+
+def report(paths: list[Path]) -> None:
+    runs = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
+    machine, narrower = runs[0]["machine_info"], by_instruction_set(runs)
+    topics = narrower.pop(machine["bagblend"]["instruction_set"])
+    # These figures stand in docs/dask.md, beside the estimate that rests on them.
+    topics.pop("dask", None)
+    headline = take_headline(topics)
+    lines = [MARKER, "", describe_machine(machine), ""]
     lines += section("Headline", headline, every_peer=True)
+    lines += narrower_sets(headline, narrower)
     for topic, records in sorted(topics.items()):
-        lines += section(topic.replace("_", " ").capitalize(), records)
+        lines += section(TITLES.get(topic, topic.replace("_", " ").capitalize()), records)
     introduction = PAGE.read_text(encoding="utf-8").split(MARKER)[0]
     PAGE.write_text(introduction + "\n".join(lines), encoding="utf-8")
     if headline:
         draw_chart(headline)
 
 
+def measure(instruction_set: str, *options: str) -> Path:
+    saved = ROOT / f".benchmarks/{instruction_set}.json"
+    saved.parent.mkdir(exist_ok=True)
+    command = ["pytest", ROOT / "benchmarks", f"--benchmark-json={saved}", "--benchmark-quiet"]
+    environment = os.environ | {"BAGBLEND_ISA": instruction_set}
+    subprocess.run([sys.executable, "-m", *command, *options], env=environment, check=True)
+    return saved
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--from", dest="runs", nargs="+", type=Path)
     options, for_pytest = parser.parse_known_args()
-    saved = ROOT / ".benchmarks/latest.json"
-    if options.runs is None:
-        saved.parent.mkdir(exist_ok=True)
-        command = ["pytest", ROOT / "benchmarks", f"--benchmark-json={saved}", "--benchmark-quiet"]
-        subprocess.run([sys.executable, "-m", *command, *for_pytest], check=True)
-    report(options.runs or [saved])
+    runs = options.runs
+    if runs is None:
+        widest = bb.build_info()["instruction_set"]
+        runs = [measure(widest, *for_pytest)]
+        for name in INSTRUCTION_SETS[INSTRUCTION_SETS.index(widest) + 1 :]:
+            runs.append(measure(name, "--headline", "--alone", *for_pytest))
+    report(runs)
 
 
 if __name__ == "__main__":

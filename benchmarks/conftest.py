@@ -7,14 +7,18 @@ from typing import Any
 
 import pytest
 
+import bagblend as bb
 import racing
 import workloads
+from headline import HEADLINE
 
 REPORT = pytest.StashKey[list[str]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--data", type=Path, help="a folder of public data sets as .csv.gz")
+    parser.addoption("--headline", action="store_true", help="run only the headline jobs")
+    parser.addoption("--alone", action="store_true", help="time bagblend without its peers")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -26,10 +30,19 @@ def pytest_itemcollected(item: pytest.Item) -> None:
     item.add_marker(pytest.mark.filterwarnings("ignore"))
 
 
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.getoption("--headline"):
+        items[:] = [item for item in items if item.name.removeprefix("test_") in HEADLINE]
+
+
+def pytest_benchmark_update_machine_info(machine_info: dict[str, Any]) -> None:
+    machine_info["bagblend"] = bb.build_info()
+
+
 @pytest.fixture
 def race(benchmark: Any, request: pytest.FixtureRequest) -> Any:
     """`racing.race`, less its first argument."""
-    yield partial(racing.race, benchmark)
+    yield partial(racing.race, benchmark, alone=request.config.getoption("--alone"))
     if "peers" in benchmark.extra_info:
         job = request.node.name.removeprefix("test_")
         request.config.stash[REPORT] += racing.describe(job, benchmark.extra_info)

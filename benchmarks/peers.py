@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from sklearn import ensemble
+
+import workloads
 
 # The share of the rows that a bootstrap sample holds. LightGBM and XGBoost draw that many once.
 DISTINCT_SHARE = 1 - 1 / math.e
@@ -73,3 +76,31 @@ def forests(
             **shared,
         )
     return makers
+
+
+@cache
+def forest_of_workload_a() -> Any:
+    """scikit-learn's random forest of 100 trees, which takes too long to fit twice."""
+    X, y, _, _ = workloads.workload_a()
+    return forests(X, per_node="sqrt")["scikit-learn"](100).fit(X, y)
+
+
+@cache
+def onnx_session() -> Any:
+    import onnxruntime
+    import skl2onnx
+
+    row = workloads.workload_a().X_test[:1]
+    model = skl2onnx.to_onnx(forest_of_workload_a(), row, options={"zipmap": False})
+    options = onnxruntime.SessionOptions()
+    # One thread suits one row.
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def onnx_forest(row: Any) -> dict[str, Callable[[], Any]]:
+    """By name, a call that predicts `row` with that forest in ONNX Runtime, if it is installed."""
+    if not (find_spec("onnxruntime") and find_spec("skl2onnx")):
+        return {}
+    session = onnx_session()
+    return {"ONNX Runtime": lambda: session.run(["label"], {"X": row})[0]}

@@ -83,8 +83,9 @@ def race(
     *peers: Runner,
     unit: str = "call",
     target: float | dict[str, float] | None = None,
+    alone: bool = False,
 ) -> None:
-    """Time `ours` with pytest-benchmark and record the peers beside it.
+    """Time `ours` with pytest-benchmark and, unless `alone`, record the peers beside it.
 
     `target` is the ratio aimed at: over the fastest peer, or a dict of them by peer name, where
     "fastest" stands for that peer. It is reported, never asserted.
@@ -94,7 +95,7 @@ def race(
     if benchmark.disabled:
         return
     fastest = min(first, benchmark.stats.stats.min)
-    results = [time_peer(peer) for peer in peers]
+    results = [] if alone else [time_peer(peer) for peer in peers]
     targets = target if isinstance(target, dict) else {"fastest": target}
     for result in results:
         result["target"] = targets.get(result["name"])

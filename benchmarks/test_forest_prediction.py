@@ -1,12 +1,7 @@
 """Predicting with 100 trees, beside other libraries' forests trained on the same rows."""
 
-import os
 import pickle
-import subprocess
-import sysconfig
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,10 +11,9 @@ from sklearn.metrics import accuracy_score, r2_score
 import bagblend as bb
 import peers
 import workloads
-from racing import Runner, duration
+from racing import Runner
 
 TREES = 100
-ROOT = Path(__file__).parents[1]
 
 
 @cache
@@ -46,15 +40,16 @@ def forests(name, max_depth=None):
         if regression
         else (bb.BaggingClassifier, bb.TreeClassifier)
     )
-    models = {
-        "bagblend": bag(tree(max_depth=max_depth, max_features="sqrt"), TREES, random_state=0)
-    }
+    ours = bag(tree(max_depth=max_depth, max_features="sqrt"), TREES, random_state=0)
+    models = {"bagblend": ours.fit(X, y)}
     makers = peers.forests(X, regression=regression, max_depth=max_depth, per_node="sqrt")
     # The boosting libraries take minutes to grow full trees, and grow one for each class.
     if max_depth is None:
         makers = {peer: make for peer, make in makers.items() if peer.startswith("scikit-learn")}
-    models |= {peer: make(TREES) for peer, make in makers.items()}
-    return {who: model.fit(X, y) for who, model in models.items()}
+    for peer, make in makers.items():
+        is_shared = (peer, name, max_depth) == ("scikit-learn", "A", None)
+        models[peer] = peers.forest_of_workload_a() if is_shared else make(TREES).fit(X, y)
+    return models
 
 
 def runners(models, method, X, y):
@@ -85,48 +80,12 @@ def test_forest_prediction_of_100_rows(race):
     race(*runners(forests("A"), "predict", X[:100], y[:100]), target=2)
 
 
-def onnx_runner(forest, row, label):
-    """ONNX Runtime on scikit-learn's forest, with the one thread that suits one row."""
-    import onnxruntime
-    import skl2onnx
-
-    model = skl2onnx.to_onnx(forest, row, options={"zipmap": False})
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return Runner(
-        "ONNX Runtime",
-        lambda: session.run(["label"], {"X": row})[0],
-        score=lambda result: accuracy_score(label, result),
-    )
-
-
-def seconds_from_cpp(model_file, row):
-    """Build benchmarks/cpp/one_row, in a folder that later runs reuse, and run it."""
-    # cmake and ninja come from the test extra, and the environment need not be activated.
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    environment, folder = {**os.environ, "PATH": path}, ROOT / "build/benchmarks"
-    for options in [
-        ["-S", ROOT / "benchmarks/cpp", "-B", folder, "-GNinja", "-DCMAKE_BUILD_TYPE=Release"],
-        ["--build", folder, "--parallel", str(bb.build_info()["threads"])],
-    ]:
-        subprocess.run(["cmake", *options], env=environment, check=True)
-    return float(subprocess.check_output([folder / "one_row", model_file, *map(str, row)]))
-
-
 def test_forest_prediction_of_one_row(race):
     _, _, X, y = data("A")
-    models = forests("A")
-    entrants = runners(models, "predict", X[:1], y[:1])
-    if find_spec("onnxruntime") and find_spec("skl2onnx"):
-        entrants.append(onnx_runner(models["scikit-learn"], X[:1], y[:1]))
+    entrants = runners(forests("A"), "predict", X[:1], y[:1])
+    score = entrants[0].score
+    entrants += [Runner(name, call, score=score) for name, call in peers.onnx_forest(X[:1]).items()]
     race(*entrants, target={"scikit-learn-intelex": 10})
-
-
-def test_forest_prediction_of_one_row_from_cpp(note, benchmark, tmp_path):
-    forests("A")["bagblend"].save(tmp_path / "forest.bag")
-    seconds = benchmark.pedantic(seconds_from_cpp, (tmp_path / "forest.bag", data("A").X_test[0]))
-    note({"bagblend (target: beat ONNX)": duration(seconds)})
 
 
 def test_forest_on_disk(note, benchmark, tmp_path):

@@ -1,11 +1,10 @@
-"""How cost changes with threads, members, rows and the instruction set, and peak memory."""
+"""How cost changes with threads, members and rows, and peak memory."""
 
 import pytest
 
-import bagblend as bb
 import probe
 import workloads
-from racing import duration, fitting
+from racing import fitting
 
 MEMBERS = {"stumps": 1024, "pockets": 50, "forest": 20}
 each_learner = pytest.mark.parametrize("learner", MEMBERS)
@@ -49,14 +48,5 @@ def test_ten_times_the_rows(race, learner, rows):
     ],
 )
 def test_memory(note, benchmark, learner, rows, columns, members):
-    sizes = benchmark.pedantic(probe.run, ("memory", learner, rows, columns, members))
+    sizes = benchmark.pedantic(probe.run, (learner, rows, columns, members))
     note({name: f"{size / 1e6:.1f} MB" for name, size in sizes.items()})
-
-
-@pytest.mark.parametrize("name", ["avx512", "avx2", "baseline"])
-def test_instruction_set(note, benchmark, name):
-    order = ["baseline", "avx2", "avx512"]
-    if order.index(name) > order.index(bb.build_info()["instruction_set"]):
-        pytest.skip(f"this CPU lacks {name}")
-    seconds = benchmark.pedantic(probe.run, ("speed",), {"BAGBLEND_ISA": name})
-    note({job: duration(time) for job, time in seconds.items()})

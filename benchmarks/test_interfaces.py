@@ -1,8 +1,12 @@
-"""The same bags from frames and Fortran arrays, and with out-of-bag scores."""
+"""Bags from frames and Fortran arrays, with each option of the interface, and as files."""
+
+import os
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_regression
 
 import bagblend as bb
 import peers
@@ -15,6 +19,14 @@ KINDS = {
     "forest": (bb.TreeClassifier(max_features="sqrt"), {"per_node": "sqrt"}, 40),
 }
 CONTAINERS = {"pandas": pd.DataFrame, "Fortran order": np.asfortranarray}
+# Parameters of the bag, and of its fit.
+SAMPLINGS = {
+    "stratified": ({"sampling": "stratified"}, {}),
+    "balanced": ({"sampling": "balanced"}, {}),
+    "blocks": ({"sampling": bb.Blocks(50)}, {}),
+    "groups": ({}, {"groups": np.arange(15_000) // 5}),
+    "without replacement": ({"bootstrap": False, "max_samples": peers.DISTINCT_SHARE}, {}),
+}
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
@@ -63,3 +75,60 @@ def test_predict_from_pandas(race, rows, kind):
         for name, model in fitted.items()
     ]
     race(*runners, target=2)
+
+
+@pytest.mark.parametrize("sampling", SAMPLINGS)
+def test_fit_by_sampling(race, sampling):
+    """Against a plain forest: the peers have no such sampling, and take as many rows."""
+    data = workloads.generated(15_000, 30)
+    options, fit_params = SAMPLINGS[sampling]
+    learner, _, members = KINDS["forest"]
+    ours = fitting(
+        "bagblend",
+        lambda n: bb.BaggingClassifier(learner, n, random_state=0, **options),
+        members,
+        data,
+        **fit_params,
+    )
+    race(ours, *fitters("forest", data)[1:], unit="member", target=2)
+
+
+@pytest.mark.parametrize("outputs", [2, 8, 32])
+def test_fit_several_outputs(race, outputs):
+    """Our bag grows a tree for each output, and the peer's one for all."""
+    X, y = make_regression(20_000, 20, n_targets=outputs, noise=10, random_state=0)
+    data = workloads.halves(X, y)
+    theirs = peers.forests(X, regression=True)["scikit-learn"]
+    race(
+        fitting("bagblend", lambda n: bb.BaggingRegressor(None, n, random_state=0), 20, data),
+        fitting("scikit-learn", theirs, 20, data),
+        unit="member",
+        target=2,
+    )
+
+
+@pytest.mark.parametrize("step", ["save", "load"])
+def test_forest_file(race, tmp_path, step):
+    """Against scikit-learn's pickle. A load includes one prediction, since ours prepares then."""
+    X, y, X_test, _ = workloads.generated(15_000, 30)
+    ours, theirs = (
+        makers("forest", X)[name](100).fit(X, y) for name in ("bagblend", "scikit-learn")
+    )
+    bag_file, pickle_file = tmp_path / "forest.bag", tmp_path / "forest.pickle"
+
+    def dump():
+        with pickle_file.open("wb") as file:
+            pickle.dump(theirs, file, protocol=5)
+            # As ours does.
+            os.fsync(file.fileno())
+
+    ours.save(bag_file)
+    dump()
+    calls = {
+        "save": [lambda: ours.save(bag_file), dump],
+        "load": [
+            lambda: bb.load(bag_file).predict(X_test[:1]),
+            lambda: pickle.loads(pickle_file.read_bytes()).predict(X_test[:1]),
+        ],
+    }
+    race(*map(Runner, ["bagblend", "scikit-learn"], calls[step]))

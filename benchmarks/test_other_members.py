@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 
 import bagblend as bb
 import workloads
@@ -23,6 +24,13 @@ ESTIMATORS = {
     "logistic": LogisticRegression(),
 }
 TARGET = {"members alone": 0.95}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Threads slow these small members down, which would hide our overhead."""
+    with threadpool_limits(1):
+        yield
 
 
 def training_rows():
@@ -71,9 +79,16 @@ def test_predict_other_members(race, name):
         for member in ours.estimators_:
             member.predict_proba(X)
 
+    def members_and_their_mean():
+        total = np.zeros((len(X), 2))
+        for member in ours.estimators_:
+            total += member.predict_proba(X)
+        return total / MEMBERS
+
     race(
         Runner("bagblend", lambda: ours.predict_proba(X), score=score),
         Runner("scikit-learn", lambda: theirs.predict_proba(X), score=score),
         Runner("members alone", members_alone),
-        target=TARGET,
+        Runner("members and a NumPy mean", members_and_their_mean, score=score),
+        target=TARGET | {"members and a NumPy mean": 0.95},
     )

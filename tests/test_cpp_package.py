@@ -1,31 +1,15 @@
 """The core as C++ programs take it: by add_subdirectory, and installed for find_package."""
 
-import os
 import shutil
-import subprocess
-import sysconfig
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import bagblend as bb
+from cmake_projects import build, run
 
 ROOT = Path(__file__).parents[1]
-# cmake and ninja come from the test extra, and the environment need not be activated.
-PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-
-
-def run(*command):
-    done = subprocess.run(command, env={**os.environ, "PATH": PATH}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def build(source, folder, *options):
-    run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options)
-    run("cmake", "--build", folder, "--parallel", str(bb.build_info()["threads"]))
-    return folder
 
 
 @pytest.fixture(scope="module")

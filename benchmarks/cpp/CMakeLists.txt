@@ -3,5 +3,5 @@ project(bagblend_benchmarks LANGUAGES CXX)
 
 add_subdirectory(../.. bagblend)
 
-add_executable(one_row one_row.cpp)
-target_link_libraries(one_row PRIVATE bagblend::bagblend)
+add_library(jobs SHARED jobs.cpp)
+target_link_libraries(jobs PRIVATE bagblend::bagblend)
