@@ -64,6 +64,8 @@ def test_a_target_of_two_values_gets_two_leaves(target):
         np.where(y, np.nan, 7.0)[:, None],
         np.ma.masked_array(X * 0, y),
         [[7]] * 6 + [[None]] * 6,
+        np.array([[0.5]] * 6 + [[None]] * 6, dtype=object),
+        pd.DataFrame({"a": [0.5] * 6 + [None, np.nan, pd.NA] * 2}, dtype=object),
         *(
             frame({"a": series([value] * 6 + [None] * 6)})
             for value in (7, True, "red", DAYS[0], DAYS[0].date(), DAYS[1] - DAYS[0])

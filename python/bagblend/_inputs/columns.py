@@ -21,6 +21,7 @@ Value: TypeAlias = bool | int | float | str | None
 _EPOCH = datetime.date(1970, 1, 1)
 # Shorter text columns are numbered faster by a dictionary than by Polars' query engine.
 _ROWS_FOR_A_QUERY = 4000
+_FLOATS_OR_GAPS = {float, np.float32, np.float64, type(None)}
 
 
 class Categorical(NamedTuple):
@@ -101,6 +102,11 @@ def _read_array(values: NDArray[Any]) -> Column:
 
 
 def _read_list(entries: list[Any]) -> Column:
+    # Floats are mostly distinct, so listing the distinct ones would be wasted work.
+    if set(map(type, entries)) <= _FLOATS_OR_GAPS:
+        values = np.array(entries, dtype=np.float64)
+        if not np.isnan(values).all():
+            return Numbers(values)
     try:
         distinct = [entry for entry in dict.fromkeys(entries) if not is_missing(entry)]
     except TypeError as error:
@@ -118,21 +124,26 @@ def as_numbers(column: Categorical) -> Column:
 
 def _read_objects(distinct: list[Any], codes: NDArray[Any]) -> Column:
     """Recognise numbers and times among Python objects; anything else is a category."""
+    types = set(map(type, distinct))
+
+    def all_are(kind: Any) -> bool:
+        return all(issubclass(found, kind) for found in types)
+
     dtype: Any
     if not distinct:
         # Nothing says what the column holds, so text must stay acceptable later.
         return Categorical([], codes)
-    if all(isinstance(value, Real | Decimal | np.bool_) for value in distinct):
-        whole = all(type(value) is int and abs(value) < 2**63 for value in distinct)
+    if all_are(Real | Decimal | np.bool_):
+        whole = types == {int} and max(map(abs, distinct)) < 2**63
         dtype = np.int64 if whole else np.float64
-    elif all(isinstance(value, datetime.date | np.datetime64) for value in distinct):
+    elif all_are(datetime.date | np.datetime64):
         distinct, dtype = [_without_zone(value) for value in distinct], "M8[us]"
-    elif all(isinstance(value, datetime.time) for value in distinct):
+    elif all_are(datetime.time):
         distinct = [datetime.datetime.combine(_EPOCH, value) for value in distinct]
         return _read_objects(distinct, codes)
-    elif all(isinstance(value, datetime.timedelta) for value in distinct):
+    elif all_are(datetime.timedelta):
         dtype = "m8[us]"
-    elif any(isinstance(value, complex) for value in distinct):
+    elif any(issubclass(found, complex) for found in types):
         raise ValueError("Complex data not supported. Split it into real and imaginary columns.")
     else:
         return Categorical(distinct, codes)
@@ -156,11 +167,18 @@ def _read_pandas(series: Any) -> Column:
         return Numbers(series.array.to_timestamp().to_numpy())
     if getattr(dtype, "tz", None) is not None:
         return Numbers(series.dt.tz_convert(None).to_numpy())
+    if dtype.kind == "O" and _starts_with_a_float(series):
+        return _read_list(series.tolist())
     try:
         codes, distinct = series.array.factorize()
     except TypeError:
         return _read_array(series.to_numpy())
     return _read_objects(distinct.tolist(), codes)
+
+
+def _starts_with_a_float(series: Any) -> bool:
+    first = series.iat[0]
+    return isinstance(first, float) and not is_missing(first)
 
 
 def _read_narwhals(series: Any) -> Column:
