@@ -23,3 +23,15 @@ def probabilities(n_rows=300, n_members=5, n_classes=3, seed=0):
     scores = rng.standard_normal((n_rows, n_members, n_classes))
     scores += rng.normal(size=(n_rows, 1, n_classes)) + skill * np.eye(n_classes)[y, np.newaxis]
     return softmax(scores, axis=2), y
+
+
+def noisy_probabilities(n_rows, n_members, n_classes):
+    """The same for labels that no blend can separate, however many members it has."""
+    rng = np.random.default_rng(0)
+    truth = 1.5 * rng.normal(size=(n_rows, 1, n_classes))
+    y = (truth[:, 0] + rng.gumbel(size=(n_rows, n_classes))).argmax(axis=1)
+    scores = rng.standard_normal((n_rows, n_members, n_classes))
+    scores *= rng.uniform(0.2, 1.0, (n_members, 1))
+    scores += rng.uniform(0, 0.4, (n_members, 3)) @ rng.normal(size=(n_rows, 3, n_classes))
+    scores += rng.uniform(0.5, 1.2, (n_members, 1)) * truth
+    return softmax(scores, axis=2), y
