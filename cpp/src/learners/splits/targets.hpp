@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace bagblend::detail {
@@ -11,23 +13,49 @@ namespace bagblend::detail {
 // Exact sums stay within 2^kSumBits, plus rounding.
 inline constexpr int kSumBits = 52;
 
-// Multiplies by 2^exponent, which may itself be outside the range of a double.
+inline constexpr int kExponentBias = 1023;
+
+// The functions that work in place also take vectors, which must not cross to them by value.
+
+// Multiplies by 2^exponent, which may itself be outside the range of a double, up to its square.
 class PowerOfTwo {
  public:
   explicit PowerOfTwo(int exponent = 0)
-      : first_(std::ldexp(1.0, exponent / 2)), second_(std::ldexp(1.0, exponent - exponent / 2)) {}
-  double operator()(double value) const { return value * first_ * second_; }
+      : first_(power(exponent / 2)), second_(power(exponent - exponent / 2)) {}
+
+  template <class Real>
+  [[gnu::always_inline]] void apply(Real& value) const {
+    value = value * first_ * second_;
+  }
+  double operator()(double value) const {
+    apply(value);
+    return value;
+  }
 
  private:
+  static double power(int exponent) {
+    return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + kExponentBias) << 52U);
+  }
+
   double first_;
   double second_;
 };
 
-// The nearest whole number, for magnitudes up to 2^51.
-inline double nearest_whole(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
+// To the nearest whole number, for magnitudes up to 2^51.
+template <class Real>
+[[gnu::always_inline]] inline void make_whole(Real& value) {
+  value = (value + 0x1.8p52) - 0x1.8p52;
+}
+inline double nearest_whole(double value) {
+  make_whole(value);
+  return value;
+}
 
 // The least e with high - low < 2^e.
 inline int range_exponent(double low, double high) {
+  if (std::isnormal(high - low)) {
+    return static_cast<int>(std::bit_cast<std::uint64_t>(high - low) >> 52U) - kExponentBias + 1;
+  }
   int exponent = 0;
   const bool overflows = std::isinf(high - low);
   std::frexp(overflows ? high / 2 - low / 2 : high - low, &exponent);
@@ -52,7 +80,16 @@ class TargetScale {
   }
 
   // A row adds its count times this to a sum.
-  double operator()(double target) const { return nearest_whole(scale_(target) - centre_); }
+  double operator()(double target) const {
+    apply(target);
+    return target;
+  }
+  template <class Real>
+  [[gnu::always_inline]] void apply(Real& target) const {
+    scale_.apply(target);
+    target -= centre_;
+    make_whole(target);
+  }
   // One unit is 2^-exponent.
   [[nodiscard]] int exponent() const { return exponent_; }
   // Whether a node whose own scale would be `own` takes it in place of this one.

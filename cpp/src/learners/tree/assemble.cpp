@@ -16,32 +16,28 @@ class LeafMaker {
 
   // The link to a new leaf of the samples [first, end).
   std::uint32_t add(std::size_t first, std::size_t end) {
-    const std::span<const Sample> samples = plot_.samples.subspan(first, end - first);
+    const Samples samples = plot_.samples.part(first, end - first);
     return kLeafLink | (leaves_.classes() == 0 ? add_mean(samples) : add_classes(samples));
   }
   Leaves& leaves() { return leaves_; }
 
  private:
-  std::uint32_t add_mean(std::span<const Sample> samples) {
+  std::uint32_t add_mean(const Samples& samples) {
     const RelativeWeights weight_of(plot_.training.weights, samples);
     return leaves_.add_estimate(leaf_estimate(
-        samples.size(), [&](std::size_t index) { return samples[index].outcome; },
-        [&](std::size_t index) { return weight_of(samples[index]); }));
+        samples.size(), [&](std::size_t index) { return samples.targets[index]; }, weight_of));
   }
 
-  std::uint32_t add_classes(std::span<const Sample> samples) {
-    const auto label_of = [](Sample sample) { return static_cast<std::uint32_t>(sample.outcome); };
-    const std::uint32_t first = label_of(samples[0]);
-    if (std::ranges::all_of(samples, [&](Sample sample) { return label_of(sample) == first; })) {
-      return first;
-    }
+  std::uint32_t add_classes(const Samples& samples) {
+    const std::span<const std::uint32_t> labels = samples.labels;
+    if (std::ranges::equal(labels.first(labels.size() - 1), labels.subspan(1))) return labels[0];
     const RelativeWeights weight_of(plot_.training.weights, samples);
     by_label_.resize(leaves_.classes());
     present_.clear();
-    for (const Sample sample : samples) {
-      double& sum = by_label_[label_of(sample)];
-      const double weight = weight_of(sample);
-      if (sum == 0 && weight > 0) present_.push_back({label_of(sample), 0});
+    for (std::size_t index = 0; index < labels.size(); ++index) {
+      double& sum = by_label_[labels[index]];
+      const double weight = weight_of(index);
+      if (sum == 0 && weight > 0) present_.push_back({labels[index], 0});
       sum += weight;
     }
     std::ranges::sort(present_, {}, &ClassWeight::label);

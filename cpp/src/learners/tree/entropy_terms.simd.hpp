@@ -5,11 +5,10 @@
 #include <cstdint>
 #include <numbers>
 
+#include "learners/tree/strips.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
-
-using Reals = Vec<double>;
 
 // weight × ln(weight) for whole weights, within 1e-12 × weight.
 [[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "learners/tree/partition.hpp"
 #include "learners/tree_model/tree_member.hpp"
 
 namespace bagblend::detail {
@@ -16,19 +17,21 @@ constexpr double kLevelsPerSubtree = 10;
 
 bool varies(const Node& node, std::uint32_t column) {
   const RankView& ranks = node.ranks;
-  const std::uint32_t first = ranks(node.samples[0].row, column);
-  return std::ranges::any_of(node.samples,
-                             [&](Sample sample) { return ranks(sample.row, column) != first; });
+  const std::uint32_t first = ranks(node.samples.rows[0], column);
+  return std::ranges::any_of(node.samples.rows,
+                             [&](std::uint32_t row) { return ranks(row, column) != first; });
 }
 
-bool respects_min_leaf(const Node& node, const Candidate& split, std::uint32_t missing_rank) {
+// The sum of `values` over the samples that go left, given their ranks.
+template <class T>
+T sum_on_left(const T* values, std::span<const std::uint32_t> ranks, const Candidate& split,
+              std::uint32_t missing_rank) {
   const std::uint32_t also_left = split.missing_left ? missing_rank : 0;
-  std::uint32_t left = 0;
-  for (const Sample sample : node.samples) {
-    const std::uint32_t rank = node.ranks(sample.row, split.column);
-    left += sample.count * ((rank <= split.position) | (rank == also_left));
+  T sum = 0;
+  for (const std::uint32_t rank : ranks) {
+    sum += *values++ * static_cast<T>((rank <= split.position) | (rank == also_left));
   }
-  return std::min(left, node.count - left) >= node.min_leaf;
+  return sum;
 }
 
 }  // namespace
@@ -39,7 +42,7 @@ void Grower::start(const Plot& plot, const Bud& root) {
   node_.job = &plot.training.job;
   columns_.assign(plot.columns.begin(), plot.columns.end());
   swaps_.resize(columns_.size());
-  right_.resize(root.size);
+  spare_ = spare_store_.make(root.size + kPartitionSlack, node_.is_regression());
   buds_.assign(1, root);
 }
 
@@ -77,7 +80,7 @@ void Grower::grow_together(const Plot& plot, const Bud& root, std::vector<Fork>&
 void Grower::grow_bud(const Plot& plot, std::vector<Fork>& forks, PerWorker<Grower>* helpers) {
   Bud bud = buds_.back();
   buds_.pop_back();
-  if (!loader_.load(plot.training, plot.samples.subspan(bud.first, bud.size), bud.scale, node_) ||
+  if (!loader_.load(plot.training, plot.samples.part(bud.first, bud.size), bud.scale, node_) ||
       node_.count < plot.limits.min_split) {
     return;
   }
@@ -127,7 +130,12 @@ Candidate Grower::search(const Plot& plot, std::span<const std::uint32_t> column
     node_.min_leaf = 1;
     const Candidate best = search_once(plot, columns, helpers);
     node_.min_leaf = plot.limits.min_leaf;
-    if (!best.exists() || respects_min_leaf(node_, best, plot.table.missing_rank())) return best;
+    if (!best.exists()) return best;
+    node_.read_column(best.column, ranks_);
+    const std::uint32_t left =
+        sum_on_left(node_.samples.counts.data(), {ranks_.data(), node_.size()}, best,
+                    plot.table.missing_rank());
+    if (std::min(left, node_.count - left) >= node_.min_leaf) return best;
   }
   return search_once(plot, columns, helpers);
 }
@@ -176,48 +184,24 @@ std::span<const std::uint32_t> Grower::without_twins(const RankedTable& table,
   return contenders_;
 }
 
-// Stable, so rows ascend in every node; and free of branches, which would be coin tosses.
 Fork Grower::partition(const Plot& plot, const Bud& bud, const Candidate& split) {
   node_.read_column(split.column, ranks_);
-  const std::uint32_t* ranks = ranks_.data();
+  const std::span<const std::uint32_t> ranks(ranks_.data(), node_.size());
   const std::uint32_t missing = plot.table.missing_rank();
-  const std::uint32_t also_left = split.missing_left ? missing : 0;
-  const std::span<Sample> samples = plot.samples.subspan(bud.first, bud.size);
-  const double* weights = node_.weights.data();
-  Sample* left = samples.data();
-  Sample* right = right_.data();
-  // Measured from the threshold, ranks on the left wrap around to the top. So the neighbours of
-  // the threshold are the largest and the smallest.
-  Keyed low = 0;
-  Keyed high = ~Keyed{0};
-  std::uint32_t highest_rank = 0;
-  std::int64_t left_weight = 0;
-  for (const Sample& sample : samples) {
-    const std::uint32_t rank = *ranks++;
-    const Keyed item = keyed(rank - split.position - 1, sample.row);
-    low = std::max(low, item);
-    high = std::min(high, item);
-    highest_rank = std::max(highest_rank, rank);
-    const std::int64_t goes_left = (rank <= split.position) | (rank == also_left);
-    left_weight += static_cast<std::int64_t>(*weights++) & -goes_left;
-    const Sample moved = sample;
-    *right = moved;
-    *left = moved;
-    left += goes_left;
-    right += 1 - goes_left;
-  }
-  std::copy(right_.data(), right, left);
-
-  const auto weight = static_cast<double>(left_weight);
-  const bool missing_left = highest_rank == missing
+  const Parting parting =
+      BAGBLEND_KERNEL(partition_samples)(node_.samples, ranks.data(), split, missing, spare_);
+  const double left = node_.has_real_weights
+                          ? sum_on_left(node_.weights.data(), ranks, split, missing)
+                          : parting.left_count;
+  const bool missing_left = parting.has_missing
                                 ? split.missing_left
-                                : unseen_missing_goes_left(weight, node_.weight - weight);
+                                : unseen_missing_goes_left(left, node_.weight - left);
   return {.first = bud.first,
-          .middle = bud.first + static_cast<std::uint32_t>(left - samples.data()),
+          .middle = bud.first + parting.left_size,
           .end = bud.first + bud.size,
           .test = split.column | (missing_left ? kMissingGoesLeft : 0),
-          .low_row = index_of(low),
-          .high_row = index_of(high),
+          .low_row = parting.low_row,
+          .high_row = parting.high_row,
           .decrease = node_.decrease(split.score),
           .unit_exponent = node_.unit_exponent};
 }

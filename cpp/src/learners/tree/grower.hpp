@@ -44,7 +44,8 @@ class Grower {
   std::vector<std::uint32_t> contenders_;
   std::vector<std::uint32_t> places_;
   Buffer<std::uint32_t> ranks_;
-  Buffer<Sample> right_;
+  SampleStore spare_store_;
+  Samples spare_;
   std::size_t unchecked_work_ = 0;
 };
 

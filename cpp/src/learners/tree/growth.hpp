@@ -28,7 +28,7 @@ struct Plot {
   const RankedTable& table;
   Limits limits;
   std::span<const std::uint32_t> columns;
-  std::span<Sample> samples;
+  Samples samples;
 };
 
 // A node that is yet to be split or made a leaf.

@@ -31,19 +31,22 @@ void fill(const Node& node, std::span<const std::uint32_t> columns, const Bins* 
     missing_bins[lane] = bins[lane].count;
     starts[lane] = static_cast<std::uint32_t>(lane * first.planes * stride);
   }
+  const double mean = node.totals[1] / node.weight;
   double* sums = first.sums;
   double* amount_sums = Regression ? first.plane(2) : nullptr;
   for (std::size_t start = 0; start < node.size(); start += kBlock) {
     const std::size_t count = std::min(kBlock, node.size() - start);
-    const Sample* samples = &node.samples[start];
-    const std::uint32_t* slots = &node.slots[start];
+    const std::uint32_t* rows = &node.samples.rows[start];
     alignas(Cells) std::uint32_t cells[kBlock][Width];
     for (std::size_t index = 0; index < count; ++index) {
-      const Cells row_bins = minimum(ranks_of(samples[index].row) >> shifts, missing_bins);
-      store(cells[index], row_bins + starts + slots[index] * stride);
+      const Cells row_bins = minimum(ranks_of(rows[index]) >> shifts, missing_bins);
+      const std::size_t at = start + index;
+      const std::uint32_t slot =
+          Regression ? node.amounts[at] > mean * node.weights[at] : node.slots[at];
+      store(cells[index], row_bins + starts + slot * stride);
     }
     for (std::size_t index = 0; index < count; ++index) {
-      if (start + kBlock + index < node.size()) ranks_of.prefetch(samples[kBlock + index].row);
+      if (start + kBlock + index < node.size()) ranks_of.prefetch(rows[kBlock + index]);
       const double weight = node.weights[start + index];
       const double amount = Regression ? node.amounts[start + index] : 0;
 #pragma GCC unroll 16

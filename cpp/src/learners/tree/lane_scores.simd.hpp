@@ -9,12 +9,11 @@
 
 #include "learners/tree/lane_search.hpp"
 #include "learners/tree/rank_reader.simd.hpp"
+#include "learners/tree/strips.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
-using Reals = Vec<double>;
-inline constexpr std::size_t kRealLanes = kLanes<double>;
 using Tags = Vec<std::uint32_t, kRealLanes>;
 
 // Sums of squared counts are exact in a double up to this many rows.

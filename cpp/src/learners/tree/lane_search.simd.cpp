@@ -13,8 +13,6 @@
 BAGBLEND_SIMD_BEGIN
 namespace {
 
-constexpr std::size_t kKeyLanes = kLanes<std::uint32_t>;
-
 enum class Method : std::uint8_t { two_classes, many_classes, targets, screen, sweep };
 
 class LaneSearch {
@@ -32,14 +30,14 @@ class LaneSearch {
     if (memory.tags.size() < room) {
       memory.tags.resize(room);
       memory.one_lane.resize(room);
-      memory.keys.resize(room * kKeyLanes);
-      memory.class_before.resize(room * kKeyLanes);
-      memory.class_total.resize(room * kKeyLanes);
+      memory.keys.resize(room * kWordLanes);
+      memory.class_before.resize(room * kWordLanes);
+      memory.class_total.resize(room * kWordLanes);
     }
     const bool by_class = method_ == Method::two_classes || method_ == Method::many_classes;
     for (std::uint32_t index = 0; index < node.size(); ++index) {
       memory.tags[index] =
-          by_class ? node.samples[index].count << slot_bits_ | node.slots[index] : index;
+          by_class ? node.samples.counts[index] << slot_bits_ | node.slots[index] : index;
     }
   }
 
@@ -74,7 +72,7 @@ class LaneSearch {
     if (node_.has_real_weights) return Method::screen;
     // The sweep looks up the logarithms of counts, which beats computing only two at a time.
     if (node_.criterion == Criterion::entropy && kRealLanes == 2) return Method::sweep;
-    const bool fits = std::bit_width(node_.count_bits) + slot_bits_ <= tag_bits_ &&
+    const bool fits = std::bit_width(node_.largest_count) + slot_bits_ <= tag_bits_ &&
                       node_.count <= kMostRowsForLaneGini;
     if (node_.criterion != Criterion::gini || !fits) return Method::screen;
     return node_.totals.size() == 2 ? Method::two_classes : Method::many_classes;
@@ -83,11 +81,11 @@ class LaneSearch {
   template <std::size_t Width>
   void read_keys(std::span<const std::uint32_t> columns, Vec<std::uint32_t, Width>* keys) const {
     const RankReader<Width> ranks_of(node_.ranks, columns);
-    const std::span<const Sample> samples = node_.samples;
+    const std::span<const std::uint32_t> rows = node_.samples.rows;
     const std::uint32_t* tags = memory_.tags.data();
     const unsigned tag_bits = tag_bits_;
-    for (std::size_t index = 0; index < samples.size(); ++index) {
-      keys[index] = ranks_of(samples[index].row) << tag_bits | tags[index];
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      keys[index] = ranks_of(rows[index]) << tag_bits | tags[index];
     }
   }
 
@@ -220,8 +218,8 @@ void search_lanes(const RankedTable& table, const Node& node,
                   std::span<const std::uint32_t> columns, LaneMemory& memory, Candidate& best) {
   LaneSearch search(table, node, memory, best);
   while (columns.size() > kRealLanes) {
-    const std::size_t taken = std::min(kKeyLanes, columns.size());
-    search.search<kKeyLanes>(columns.first(taken));
+    const std::size_t taken = std::min(kWordLanes, columns.size());
+    search.search<kWordLanes>(columns.first(taken));
     columns = columns.subspan(taken);
   }
   if (!columns.empty()) search.search<kRealLanes>(columns);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "learners/splits/criteria.hpp"
+#include "learners/tree/node_sums.hpp"
 
 namespace bagblend::detail {
 namespace {
@@ -12,28 +13,13 @@ namespace {
 // The exponent that brings `total` just under the limit of nearest_whole.
 int headroom(double total) { return kSumBits - 1 - range_exponent(0, total); }
 
-void load_counts(Node& node) {
-  std::uint32_t count = 0;
-  std::uint32_t count_bits = 0;
-  double* weights = node.weights.data();
-  for (const Sample sample : node.samples) {
-    count += sample.count;
-    count_bits |= sample.count;
-    *weights++ = static_cast<std::int32_t>(sample.count);
-  }
-  node.count = count;
-  node.count_bits = count_bits;
-  node.weight = count;
-  node.unit_exponent = 0;
-}
-
 // Each node has its own unit, so rows too light to register beside heavy ones count in full once
 // they are apart. Until then they weigh one unit, never nothing.
 void load_real_weights(const Training& training, Node& node) {
   const RelativeWeights relative(training.weights, node.samples);
   double total = 0;
   for (std::size_t index = 0; index < node.size(); ++index) {
-    total += node.weights[index] = relative(node.samples[index]);
+    total += node.weights[index] = relative(index);
   }
   const PowerOfTwo scale(headroom(total));
   double weight = 0;
@@ -44,26 +30,23 @@ void load_real_weights(const Training& training, Node& node) {
   node.unit_exponent = relative.exponent() - headroom(total);
 }
 
-// The functions below find the targets in node.amounts, and leave the amounts there.
+// The next two write node.amounts, and return their sum.
 
-void scale_counted_targets(double low, double high, TargetScale& scale, Node& node) {
-  const TargetScale own(low, high, node.weight);
+double scale_counted_targets(TargetRange range, TargetScale& scale, Node& node) {
+  const TargetScale own(range.low, range.high, node.weight);
   if (scale.yields_to(own)) scale = own;
-  const TargetScale fixed = scale;
-  for (std::size_t index = 0; index < node.size(); ++index) {
-    node.amounts[index] = node.weights[index] * fixed(node.amounts[index]);
-  }
   node.unit_exponent = -2 * scale.exponent();
+  return BAGBLEND_KERNEL(scale_targets)(node.samples.targets, node.weights.data(), scale,
+                                        node.amounts.data());
 }
 
 // A light outlier must not set the unit, so the products are scaled, not the targets. They are
 // centred on the target nearest the mean, which keeps whole targets whole.
-void scale_weighted_targets(const Training& training, double low, double high, Node& node) {
+double scale_weighted_targets(const Training& training, TargetRange targets, Node& node) {
   const std::span<double> amounts(node.amounts.data(), node.size());
-  const RelativeWeights relative(training.weights, node.samples);
-  const auto weight_of = [&](std::size_t index) { return relative(node.samples[index]); };
-  const int range = range_exponent(low, high);
-  std::transform(amounts.begin(), amounts.end(), amounts.begin(), PowerOfTwo(-range));
+  const RelativeWeights weight_of(training.weights, node.samples);
+  const int range = range_exponent(targets.low, targets.high);
+  std::ranges::transform(node.samples.targets, amounts.begin(), PowerOfTwo(-range));
   const double mean =
       leaf_estimate(node.size(), [&](std::size_t index) { return amounts[index]; }, weight_of);
   const double centre =
@@ -75,50 +58,38 @@ void scale_weighted_targets(const Training& training, double low, double high, N
     spread += std::abs(amounts[index]);
   }
   const PowerOfTwo scale(headroom(spread));
-  for (double& amount : amounts) amount = nearest_whole(scale(amount));
-  node.unit_exponent = 2 * (relative.exponent() + range - headroom(spread)) - node.unit_exponent;
+  std::int64_t sum = 0;
+  for (double& amount : amounts) {
+    amount = nearest_whole(scale(amount));
+    sum += static_cast<std::int64_t>(amount);
+  }
+  node.unit_exponent = 2 * (weight_of.exponent() + range - headroom(spread)) - node.unit_exponent;
+  return static_cast<double>(sum);
 }
 
 bool load_targets(const Training& training, TargetScale& scale, Node& node) {
-  if (node.amounts.size() < node.size()) node.amounts.resize(node.size());
-  double low = node.samples[0].outcome;
-  double high = low;
-  for (std::size_t index = 0; index < node.size(); ++index) {
-    const double target = node.amounts[index] = node.samples[index].outcome;
-    low = std::min(low, target);
-    high = std::max(high, target);
-  }
-  if (low == high) return false;
-  if (node.has_real_weights) {
-    scale_weighted_targets(training, low, high, node);
-  } else {
-    scale_counted_targets(low, high, scale, node);
-  }
-
-  std::int64_t sum = 0;
-  for (std::size_t index = 0; index < node.size(); ++index) {
-    sum += static_cast<std::int64_t>(node.amounts[index]);
-  }
-  node.totals = {node.weight, static_cast<double>(sum)};
-  const double mean = node.totals[1] / node.weight;
-  for (std::size_t index = 0; index < node.size(); ++index) {
-    node.slots[index] = node.amounts[index] > mean * node.weights[index] ? 1 : 0;
-  }
+  const TargetRange range = BAGBLEND_KERNEL(range_of)(node.samples.targets);
+  if (range.low == range.high) return false;
+  node.amounts.resize(node.weights.size());
+  node.totals.resize(2);
+  node.totals[0] = node.weight;
+  node.totals[1] = node.has_real_weights ? scale_weighted_targets(training, range, node)
+                                         : scale_counted_targets(range, scale, node);
   return true;
 }
 
-// The common case needs no table.
-bool load_two_labels(Node& node) {
-  std::int64_t second = 0;
-  const std::span<const Sample> samples = node.samples;
-  const double* weights = node.weights.data();
-  std::uint32_t* slots = node.slots.data();
-  for (std::size_t index = 0; index < samples.size(); ++index) {
-    const auto label = static_cast<std::int64_t>(samples[index].outcome);
-    slots[index] = static_cast<std::uint32_t>(label);
-    second += static_cast<std::int64_t>(weights[index]) & -label;
+// The common case needs no table. `second` counts the rows of the second class.
+bool load_two_labels(std::int64_t second, Node& node) {
+  node.slots = node.samples.labels.data();
+  if (node.has_real_weights) {
+    second = 0;
+    for (std::size_t index = 0; index < node.size(); ++index) {
+      second += static_cast<std::int64_t>(node.weights[index]) * node.slots[index];
+    }
   }
-  node.totals = {node.weight - static_cast<double>(second), static_cast<double>(second)};
+  node.totals.resize(2);
+  node.totals[1] = static_cast<double>(second);
+  node.totals[0] = node.weight - node.totals[1];
   return node.totals[0] > 0 && second > 0;
 }
 
@@ -127,10 +98,9 @@ bool load_two_labels(Node& node) {
 void Node::read_column(std::uint32_t column, Buffer<std::uint32_t>& values) const {
   if (values.size() < size()) values.resize(size());
   const std::uint32_t* source = &ranks(0, column);
-  std::ranges::transform(samples, values.begin(),
-                         [source, stride = ranks.row_stride](const Sample& sample) {
-                           return source[sample.row * stride];
-                         });
+  std::ranges::transform(
+      samples.rows, values.begin(),
+      [source, stride = ranks.row_stride](std::uint32_t row) { return source[row * stride]; });
 }
 
 double Node::decrease(double score) const {
@@ -138,46 +108,54 @@ double Node::decrease(double score) const {
   return std::max(0.0, score - unsplit_class_score(criterion, totals));
 }
 
-bool NodeLoader::load(const Training& training, std::span<const Sample> samples, TargetScale& scale,
+bool NodeLoader::load(const Training& training, const Samples& samples, TargetScale& scale,
                       Node& node) {
   node.samples = samples;
   node.has_real_weights = !training.weights.empty();
-  if (node.weights.size() < samples.size()) {
-    node.weights.resize(samples.size());
-    node.slots.resize(samples.size());
+  if (node.weights.size() < samples.size() + kNodeSlack) {
+    node.weights.resize(samples.size() + kNodeSlack);
   }
-  load_counts(node);
+  const CountSums counts = BAGBLEND_KERNEL(sum_counts)(samples, node.weights.data());
+  node.count = counts.all;
+  node.largest_count = counts.largest;
+  node.weight = counts.all;
+  node.unit_exponent = 0;
   if (node.has_real_weights) load_real_weights(training, node);
   if (node.is_regression()) return load_targets(training, scale, node);
-  return training.shape.classes == 2 ? load_two_labels(node) : load_labels(training, node);
+  return training.shape.classes == 2 ? load_two_labels(counts.odd_labels, node)
+                                     : load_labels(training, node);
 }
 
 bool NodeLoader::load_labels(const Training& training, Node& node) {
-  class_sums_.resize(training.shape.classes);
-  present_.resize(training.shape.classes);
-  std::uint32_t classes = 0;
-  for (std::size_t index = 0; index < node.size(); ++index) {
-    const auto label = static_cast<std::int32_t>(node.samples[index].outcome);
-    ClassSum& sum = class_sums_[label];
-    if (sum.weight == 0) {
-      sum.slot = classes;
-      present_[classes++] = label;
-    }
-    sum.weight += static_cast<std::int64_t>(node.weights[index]);
-    node.slots[index] = sum.slot;
+  class_weights_.resize(training.shape.classes);
+  class_slots_.resize(training.shape.classes);
+  present_.resize(training.shape.classes + 1);
+  const std::span<const std::uint32_t> labels = node.samples.labels;
+  std::size_t classes = 0;
+  for (std::size_t index = 0; index < labels.size(); ++index) {
+    std::int64_t& weight = class_weights_[labels[index]];
+    present_[classes] = labels[index];
+    classes += weight == 0;
+    weight += static_cast<std::int64_t>(node.weights[index]);
   }
   node.totals.resize(classes);
-  for (std::size_t slot = 0; slot < classes; ++slot) {
-    node.totals[slot] = static_cast<double>(std::exchange(class_sums_[present_[slot]].weight, 0));
+  for (std::uint32_t slot = 0; slot < classes; ++slot) {
+    node.totals[slot] = static_cast<double>(std::exchange(class_weights_[present_[slot]], 0));
+    class_slots_[present_[slot]] = slot;
   }
-  return classes > 1;
+  if (classes == 1) return false;
+  slots_.resize(node.weights.size());
+  std::ranges::transform(labels, slots_.begin(),
+                         [this](std::uint32_t label) { return class_slots_[label]; });
+  node.slots = slots_.data();
+  return true;
 }
 
-RelativeWeights::RelativeWeights(std::span<const double> weights, std::span<const Sample> samples)
-    : weights_(weights) {
+RelativeWeights::RelativeWeights(std::span<const double> weights, const Samples& samples)
+    : weights_(weights), rows_(samples.rows.data()), counts_(samples.counts.data()) {
   if (weights.empty()) return;
   double heaviest = 0;
-  for (const Sample sample : samples) heaviest = std::max(heaviest, weights[sample.row]);
+  for (const std::uint32_t row : samples.rows) heaviest = std::max(heaviest, weights[row]);
   exponent_ = range_exponent(0, heaviest);
   scale_ = PowerOfTwo(-exponent_);
 }

@@ -10,19 +10,12 @@
 #include "learners/splits/targets.hpp"
 #include "learners/trainer.hpp"
 #include "learners/tree/ranked_table.hpp"
+#include "learners/tree/samples.hpp"
 
 namespace bagblend::detail {
 
 // Work on nodes larger than this checks for cancellation as it goes.
 inline constexpr std::size_t kRowsPerCheckpoint = 4096;
-
-// A distinct row of a bag, and how often it was drawn.
-struct Sample {
-  std::uint32_t row;
-  std::uint32_t count;
-  // Its target or label. Carrying it along saves a cache miss in every node.
-  double outcome;
-};
 
 struct Node {
   Criterion criterion = Criterion::gini;
@@ -37,17 +30,16 @@ struct Node {
   // The layout that suits this node.
   RankView ranks;
 
-  // Rows ascend. The arrays below have an entry for each sample.
-  std::span<const Sample> samples;
+  Samples samples;
+  // These arrays have an entry for each sample.
   Buffer<double> weights;
-  // Its class, numbered among those present; in regression, 1 if above the mean and else 0.
-  Buffer<std::uint32_t> slots;
+  // Classes only: its class, numbered among those present.
+  const std::uint32_t* slots = nullptr;
   // Regression only: weight × target.
   Buffer<double> amounts;
 
   std::uint32_t count = 0;
-  // All the counts ORed together.
-  std::uint32_t count_bits = 0;
+  std::uint32_t largest_count = 0;
   double weight = 0;
   // The weight of each slot; in regression, the weight and the sum of the amounts. A side of a
   // split is described in the same way.
@@ -68,35 +60,33 @@ class NodeLoader {
  public:
   // Returns false if the samples are pure, and `node` is then of no use. `scale` is the parent's,
   // and becomes the node's.
-  bool load(const Training& training, std::span<const Sample> samples, TargetScale& scale,
-            Node& node);
+  bool load(const Training& training, const Samples& samples, TargetScale& scale, Node& node);
 
  private:
-  struct ClassSum {
-    std::int64_t weight = 0;
-    std::uint32_t slot = 0;
-  };
-
   bool load_labels(const Training& training, Node& node);
 
-  // By label; all zero between calls.
-  std::vector<ClassSum> class_sums_;
+  // By label. The weights are all zero between calls.
+  std::vector<std::int64_t> class_weights_;
+  std::vector<std::uint32_t> class_slots_;
   std::vector<std::uint32_t> present_;
+  Buffer<std::uint32_t> slots_;
 };
 
 // Count × weight, in a unit that keeps the heaviest of these samples near 1.
 class RelativeWeights {
  public:
-  RelativeWeights(std::span<const double> weights, std::span<const Sample> samples);
+  RelativeWeights(std::span<const double> weights, const Samples& samples);
 
-  double operator()(Sample sample) const {
-    return weights_.empty() ? sample.count : sample.count * scale_(weights_[sample.row]);
+  double operator()(std::size_t index) const {
+    return weights_.empty() ? counts_[index] : counts_[index] * scale_(weights_[rows_[index]]);
   }
   // The unit is 2^exponent.
   [[nodiscard]] int exponent() const { return exponent_; }
 
  private:
   std::span<const double> weights_;
+  const std::uint32_t* rows_;
+  const std::uint32_t* counts_;
   int exponent_ = 0;
   PowerOfTwo scale_;
 };

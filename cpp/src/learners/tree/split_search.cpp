@@ -40,7 +40,7 @@ void SplitSearch::sort_and_sweep(const RankedTable& table, const Node& node, std
   items_.resize(node.size());
   spare_.resize(node.size());
   for (std::uint32_t index = 0; index < node.size(); ++index) {
-    items_[index] = keyed(node.ranks(node.samples[index].row, column), index);
+    items_[index] = keyed(node.ranks(node.samples.rows[index], column), index);
   }
   lanes_.sweep.column(node, radix_sort(items_, spare_.data(), job), column, table.missing_rank(),
                       best);

@@ -163,7 +163,7 @@ void offer_gaps(const Node& node, Sides& sides, std::span<const Keyed> sorted, s
     check_now_and_then(node, place);
     const std::uint32_t index = index_of(sorted[place]);
     sides.add(index);
-    count += node.samples[index].count;
+    count += node.samples.counts[index];
     if (node.count - count < node.min_leaf) return;
     candidate.position = key_of(sorted[place]);
     if (candidate.position == key_of(sorted[place + 1]) || count < node.min_leaf) continue;
@@ -215,7 +215,7 @@ void Sweep::column(const Node& node, std::span<const Keyed> sorted, std::uint32_
       for (std::size_t place = gaps_within; place < sorted.size(); ++place) {
         check_now_and_then(node, place);
         sides.add(index_of(sorted[place]));
-        count += node.samples[index_of(sorted[place])].count;
+        count += node.samples.counts[index_of(sorted[place])];
       }
       const Candidate kind{.column = column, .missing_left = count > 0};
       offer_gaps(node, sides, sorted.first(gaps_within), count, kind, best);

@@ -46,12 +46,17 @@ class RankedTreeTrainer final : public TreeTrainer {
     Workspace& space = workspaces_.get(worker);
     training_.sampler.tally(member, space.tally);
     const std::span<const std::uint32_t> rows = space.tally.rows;
-    space.samples.resize(rows.size());
+    const Samples& samples = space.samples =
+        space.store.make(rows.size(), training_.labels.empty());
+    std::ranges::copy(space.tally.counts, samples.counts.begin());
     for (std::uint32_t index = 0; index < rows.size(); ++index) {
       const std::uint32_t row = rows[index];
-      space.samples[index] = {
-          shared_table_ ? row : index, space.tally.counts[index],
-          training_.labels.empty() ? training_.targets[row] : training_.labels[row]};
+      samples.rows[index] = shared_table_ ? row : index;
+      if (samples.labels.empty()) {
+        samples.targets[index] = training_.targets[row];
+      } else {
+        samples.labels[index] = training_.labels[row];
+      }
     }
     return shared_table_ ? grow(member, columns, training_, *shared_table_, space)
                          : grow_from_copy(member, columns, rows, space);
@@ -60,7 +65,8 @@ class RankedTreeTrainer final : public TreeTrainer {
  private:
   struct Workspace {
     Tally tally;
-    Buffer<Sample> samples;
+    SampleStore store;
+    Samples samples;
     std::vector<Fork> forks;
     Grower grower;
   };
@@ -102,7 +108,7 @@ class RankedTreeTrainer final : public TreeTrainer {
   MemberPtr grow(std::size_t member, std::span<const std::uint32_t> columns,
                  const Training& training, const RankedTable& table, Workspace& space) const {
     std::size_t rows = 0;
-    for (const Sample sample : space.samples) rows += sample.count;
+    for (const std::uint32_t count : space.samples.counts) rows += count;
     const Plot plot{training, table, settle_limits(tree_, criterion_, rows, columns.size()),
                     columns, space.samples};
     const Bud root{.first = 0,
