@@ -35,6 +35,10 @@ std::vector<std::vector<std::size_t>> rows_by_fold(const GramRows& input, std::s
   return lists;
 }
 
+std::span<const std::size_t> block_at(std::span<const std::size_t> rows, std::size_t first) {
+  return rows.subspan(first, std::min(kBlockRows, rows.size() - first));
+}
+
 }  // namespace
 
 Matrix<double> fold_grams(const GramRows& input, std::size_t folds, const Execution& execution) {
@@ -61,8 +65,9 @@ Matrix<double> fold_grams(const GramRows& input, std::size_t folds, const Execut
     task.sums.assign(checked_product(padded, stride), 0.0);
     Buffer<double> packed(kBlockRows * stride, 0.0);
     for (std::size_t first = 0; first < task.rows.size(); first += kBlockRows) {
-      const auto block = task.rows.subspan(first, std::min(kBlockRows, task.rows.size() - first));
-      BAGBLEND_KERNEL(add_to_gram)(input, block, packed.data(), task.sums.data(), stride);
+      const auto block = block_at(task.rows, first);
+      const auto upcoming = block_at(task.rows, first + block.size());
+      BAGBLEND_KERNEL(add_to_gram)(input, block, upcoming, packed.data(), task.sums.data(), stride);
       job.checkpoint();
     }
   });

@@ -38,8 +38,10 @@ inline constexpr std::size_t kGramPadding = 24;
 
 BAGBLEND_DECLARE_KERNELS(
     // Adds these rows' products to the lower triangle of `sums`. `packed` has a line for each row,
-    // with zeros in the padding; it and `sums` both have this stride.
-    void add_to_gram(const GramRows& input, std::span<const std::size_t> rows, double* packed,
-                     double* sums, std::size_t stride);)
+    // with zeros in the padding; it and `sums` both have this stride. Meanwhile the `upcoming`
+    // rows are fetched into the cache.
+    void add_to_gram(const GramRows& input, std::span<const std::size_t> rows,
+                     std::span<const std::size_t> upcoming, double* packed, double* sums,
+                     std::size_t stride);)
 
 }  // namespace bagblend::detail

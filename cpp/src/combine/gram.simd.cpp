@@ -53,22 +53,26 @@ void finish_row(const GramRows& input, std::size_t row, std::size_t columns, std
   for (std::size_t column = 0; column < columns + terms; ++column) target[column] *= root;
 }
 
+template <std::size_t Vectors>
 void add_tile(const double* down, const double* across, std::size_t lines, double* sums,
-              std::size_t stride) {
+              std::size_t stride, std::span<const std::byte> fetched) {
   constexpr std::size_t kStep = kLanes<double>;
-  Vec<double> tile[kTileRows][kTileVectors];
+  Vec<double> tile[kTileRows][Vectors];
 #pragma GCC unroll 8
   for (std::size_t row = 0; row < kTileRows; ++row) {
 #pragma GCC unroll 3
-    for (std::size_t part = 0; part < kTileVectors; ++part) {
+    for (std::size_t part = 0; part < Vectors; ++part) {
       tile[row][part] = load(sums + row * stride + part * kStep);
     }
   }
-  for (std::size_t at = 0; at < lines * stride; at += stride) {
+  const std::size_t fetch_step = fetched.size() / lines;
+  for (std::size_t line = 0; line < lines; ++line) {
+    __builtin_prefetch(fetched.data() + line * fetch_step, 0, 2);
+    const std::size_t at = line * stride;
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < kTileRows; ++row) {
 #pragma GCC unroll 3
-      for (std::size_t part = 0; part < kTileVectors; ++part) {
+      for (std::size_t part = 0; part < Vectors; ++part) {
         tile[row][part] += down[at + row] * load(across + at + part * kStep);
       }
     }
@@ -76,30 +80,59 @@ void add_tile(const double* down, const double* across, std::size_t lines, doubl
 #pragma GCC unroll 8
   for (std::size_t row = 0; row < kTileRows; ++row) {
 #pragma GCC unroll 3
-    for (std::size_t part = 0; part < kTileVectors; ++part) {
+    for (std::size_t part = 0; part < Vectors; ++part) {
       store(sums + row * stride + part * kStep, tile[row][part]);
+    }
+  }
+}
+
+// A tile on the diagonal needs only its first few vectors.
+template <std::size_t Vectors = kTileVectors>
+void add_tile_of(std::size_t columns, auto... arguments) {
+  if constexpr (Vectors > 1) {
+    if (columns <= (Vectors - 1) * kLanes<double>) {
+      return add_tile_of<Vectors - 1>(columns, arguments...);
+    }
+  }
+  add_tile<Vectors>(arguments...);
+}
+
+// A row's memory, or only its first value if the others lie elsewhere.
+template <class T>
+std::span<const std::byte> bytes_of(MatrixView<T> values, std::size_t row) {
+  return std::as_bytes(std::span(&values(row, 0), values.column_stride == 1 ? values.columns : 1));
+}
+
+template <class T>
+void add_rows(const GramRows& input, MatrixView<T> values, std::span<const std::size_t> rows,
+              std::span<const std::size_t> upcoming, double* packed, double* sums,
+              std::size_t stride) {
+  gather(values, input.scale, rows, packed, stride);
+  const std::size_t terms = input.terms();
+  for (std::size_t line = 0; line < rows.size(); ++line) {
+    finish_row(input, rows[line], values.columns, terms, packed + line * stride);
+  }
+  const std::size_t width = values.columns + terms;
+  std::size_t tiles = 0;
+  for (std::size_t column = 0; column < width; column += kTileColumns) {
+    for (std::size_t row = column; row < width; row += kTileRows, ++tiles) {
+      // A fold's rows are scattered, so the hardware cannot guess them. Each tile fetches one.
+      const std::size_t next = tiles < upcoming.size() ? upcoming[tiles] : rows[0];
+      add_tile_of(row + kTileRows - column, packed + row, packed + column, rows.size(),
+                  sums + row * stride + column, stride, bytes_of(values, next));
     }
   }
 }
 
 }  // namespace
 
-void add_to_gram(const GramRows& input, std::span<const std::size_t> rows, double* packed,
-                 double* sums, std::size_t stride) {
+void add_to_gram(const GramRows& input, std::span<const std::size_t> rows,
+                 std::span<const std::size_t> upcoming, double* packed, double* sums,
+                 std::size_t stride) {
   if (const auto* floats = input.values.as<float>()) {
-    gather(*floats, input.scale, rows, packed, stride);
+    add_rows(input, *floats, rows, upcoming, packed, sums, stride);
   } else {
-    gather(*input.values.as<double>(), input.scale, rows, packed, stride);
-  }
-  const std::size_t columns = input.values.columns();
-  const std::size_t terms = input.terms();
-  for (std::size_t line = 0; line < rows.size(); ++line) {
-    finish_row(input, rows[line], columns, terms, packed + line * stride);
-  }
-  for (std::size_t column = 0; column < columns + terms; column += kTileColumns) {
-    for (std::size_t row = column; row < columns + terms; row += kTileRows) {
-      add_tile(packed + row, packed + column, rows.size(), sums + row * stride + column, stride);
-    }
+    add_rows(input, *input.values.as<double>(), rows, upcoming, packed, sums, stride);
   }
 }
 
