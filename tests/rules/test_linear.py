@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
-from bagblend.rules import Linear, Uniform, Votes, _least_squares, _log_loss
+from bagblend.rules import Linear, Uniform, Votes, _least_squares, _log_loss, _softmax
 from bagblend.rules._quadratic import Quadratic
 from reference.blends import softmax_weights
 from reference.predictions import numbers, probabilities
@@ -105,6 +105,18 @@ def test_class_weights_minimise_the_log_loss(n_classes, hard, l2, tolerance):
     outputs = Votes(P.argmax(axis=2), np.arange(n_classes)) if hard else P
     expected = softmax_weights(evidence, y, l2)
     assert_allclose(Linear(l2=l2).fit(outputs, y).weights_, expected, atol=1e-5 + tolerance)
+
+
+@pytest.mark.parametrize("l2", [1e-6, 1e-2])
+def test_the_gradient_vanishes_when_rows_come_in_many_parts(l2, tolerance, monkeypatch):
+    monkeypatch.setattr(_softmax, "_PART_VALUES", 1000)
+    P, y = probabilities(600, 12, n_classes=2)
+    weights = np.random.default_rng(0).exponential(size=len(y))
+    odds = np.diff(np.log(P.clip(1e-3)))[:, :, 0]
+    rule = Linear(False, fit_intercept=True, l2=l2).fit(P, y, sample_weight=weights)
+    misses = (rule.predict_proba(P)[:, 1] - y) * weights / weights.sum()
+    assert_allclose(misses @ odds, 2 * l2 * (1 / 12 - rule.weights_), atol=1e-7 + tolerance)
+    assert_allclose(misses.sum(), 0, atol=1e-7 + tolerance)
 
 
 def test_thousands_of_weak_voters_become_strong():

@@ -207,5 +207,9 @@ class FixedWeights(Rule):
     def _estimate(self, outputs: Outputs, X: Any) -> Floats:
         if self.link_ == "average":
             return outputs.average(self._raw_weights_)
-        totals: Floats = outputs.total(self._raw_weights_) + self.intercept_
-        return softmax(totals, axis=1) if self.link_ == "softmax" else totals
+        totals = outputs.total(self._raw_weights_)
+        if self.link_ == "sum":
+            return np.asarray(totals + self.intercept_)
+        # With the classes first, since NumPy is slow along a short last axis.
+        scores = np.add(totals.T, self.intercept_[:, np.newaxis], order="C")
+        return np.ascontiguousarray(softmax(scores, axis=0).T)

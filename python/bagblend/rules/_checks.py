@@ -40,10 +40,9 @@ def check_values(outputs: Outputs, weights: Floats | None = None) -> None:
             raise ValueError(
                 f"Probabilities must have shape (n_rows, n_members, {width}), not {values.shape}."
             )
-        with np.errstate(all="ignore"):
-            valid = np.abs(values @ np.ones(width, values.dtype) - 1) < 0.05
-        if not values.min() >= 0:
-            valid &= values.min(axis=2) >= 0
+        valid = np.empty(values.shape[:2], dtype=bool)
+        for block in outputs.blocks():
+            valid[block] = _are_probabilities(values[block])
         remedy = "A 3-D P must hold probabilities, which sum to 1 over its last axis"
     if weights is not None:
         valid[weights == 0] = True
@@ -51,6 +50,15 @@ def check_values(outputs: Outputs, weights: Floats | None = None) -> None:
         row, member = np.unravel_index(valid.argmin(), valid.shape)
         found = str(values[row, member]).replace("nan", "NaN")
         raise ValueError(f"P contains {found} for member {member} in row {row}. {remedy}.")
+
+
+def _are_probabilities(values: NDArray[Any]) -> NDArray[np.bool_]:
+    with np.errstate(all="ignore"):
+        # Sums along a short last axis are slow, and those of a pair slowest.
+        pairs = values.shape[2] == 2
+        sums = values[:, :, 0] + values[:, :, 1] if pairs else np.einsum("itk->it", values)
+    valid: NDArray[np.bool_] = (sums > 0.95) & (sums < 1.05)
+    return valid if values.min() >= 0 else valid & (values.min(axis=2) >= 0)
 
 
 def check_classes(classes: Any) -> NDArray[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import ClassOutputs, Floats, Rows, Votes
+from bagblend.rules._outputs import ClassOutputs, Floats, Rows, Votes, row_blocks
 from bagblend.rules._scoring import SMALLEST_LIKELIHOOD
 from bagblend.rules._searches import Search
 
@@ -120,9 +120,8 @@ class TwoClassAccuracySearch(AccuracySearch):
 
 def _blocks(chosen: NDArray[np.bool_], row_values: int) -> Iterator[Rows]:
     """Yield the chosen rows in blocks that fit the cache."""
-    rows, step = np.flatnonzero(chosen), max(2**16 // row_values, 1)
-    for first in range(0, len(rows), step):
-        yield rows[first : first + step]
+    rows = np.flatnonzero(chosen)
+    return (rows[block] for block in row_blocks(len(rows), row_values))
 
 
 class AucSearch(Search):

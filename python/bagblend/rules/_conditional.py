@@ -91,7 +91,7 @@ class _Mixture:
     """The gate's loss. Arrays are (n_members, n_rows), so that sums over members are fast."""
 
     def __init__(self, rows: HeldOut, basis: Floats) -> None:
-        self.basis = basis
+        self.rows, self.basis = rows, basis
         outputs = rows.outputs
         self.classify = isinstance(outputs, ClassOutputs)
         start = np.zeros((outputs.n_members, basis.shape[1]))
@@ -108,10 +108,12 @@ class _Mixture:
         strengths[:, 0] = _CONSTANT_PENALTY
         self.strengths = strengths.ravel()
 
-    def losses(self, parameters: Floats) -> Floats:
-        return self._evaluate(parameters)[0]
+    def fold_loss(self, parameters: Floats, fold: int) -> float:
+        return self.rows.fold_sum(self._evaluate(parameters)[0], fold)
 
-    def solve(self, l2: float, shares: Floats, start: Floats, *, rough: bool) -> Floats:
+    def solve(self, l2: float, without_fold: int | None, start: Floats, *, rough: bool) -> Floats:
+        shares = self.rows.shares(without_fold)
+
         def objective(parameters: Floats) -> tuple[float, Floats]:
             losses, gate, blend = self._evaluate(parameters)
             gate *= self.merits - blend

@@ -54,6 +54,10 @@ class HeldOut:
     def n_folds(self) -> int:
         return int(self.folds.max()) + 1
 
+    def fold_sum(self, values: Floats, fold: int) -> float:
+        """Return the weighted sum of one fold's ``values``, which has an entry for every row."""
+        return float(values @ (self.weights * (self.folds == fold)))
+
     def shares(self, without_fold: int | None = None) -> Floats:
         """Return row weights that sum to 1, and are 0 in the given fold."""
         weights = self.weights

@@ -114,13 +114,13 @@ class _RowSolver:
         solution, chosen = fit_by_refitting(self, self.rows, l2, candidates(len(self.rows)))
         return solution[:-1], chosen
 
-    def losses(self, parameters: Floats) -> Floats:
+    def fold_loss(self, parameters: Floats, fold: int) -> float:
         weights, split = parameters[:-1], self.split
         line = split.lines @ weights - [1, split.origin - parameters[-1]]
-        return np.asarray((self.block @ np.append(weights, line)) ** 2)
+        return self.rows.fold_sum((self.block @ np.append(weights, line)) ** 2, fold)
 
-    def solve(self, l2: float, shares: Floats, start: Floats, *, rough: bool) -> Floats:
-        moments = self._moments(shares)
+    def solve(self, l2: float, without_fold: int | None, start: Floats, *, rough: bool) -> Floats:
+        moments = self._moments(self.rows.shares(without_fold))
         light, heavy, goal = moments.rotated()
         explained, penalty = moments.explained, l2 * self.noise
         linear = penalty * self.start[:-1]

@@ -1,6 +1,8 @@
 """The three kinds of output that members give, and the reductions of each."""
 
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
+from math import prod
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,6 +15,12 @@ from bagblend._members import one_hot
 
 Floats: TypeAlias = NDArray[np.float64]
 Rows: TypeAlias = NDArray[np.integer[Any]]
+
+
+def row_blocks(n_rows: int, row_values: int, block_values: int = 2**16) -> Iterator[slice]:
+    """Yield consecutive rows in blocks, by default of a size that stays in the cache."""
+    step = max(block_values // row_values, 1)
+    return (slice(first, first + step) for first in range(0, n_rows, step))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +46,10 @@ class Outputs:
     @property
     def threads(self) -> int:
         return native_threads(self.n_jobs)
+
+    def blocks(self, n_rows: int | None = None) -> Iterator[slice]:
+        """Yield `row_blocks` of these outputs, or of ``n_rows`` like them."""
+        return row_blocks(self.n_rows if n_rows is None else n_rows, prod(self.values.shape[1:]))
 
     def take(self, rows: Rows) -> Self:
         """Return the outputs for these rows."""
@@ -69,7 +81,7 @@ class ClassOutputs(Outputs):
     def average(self, weights: Floats) -> Floats:
         shares = self._mix(weights)
         # Members' probabilities may sum to 1 only as closely as float32 allows.
-        shares /= shares.sum(axis=1, keepdims=True)
+        shares /= np.einsum("ik->i", shares)[:, np.newaxis]
         return shares
 
     def likelihoods(self, codes: Rows) -> Floats:
@@ -77,11 +89,11 @@ class ClassOutputs(Outputs):
         raise NotImplementedError
 
     def by_class(self) -> Any:
-        """Return the probabilities as a dense or sparse (n_rows × n_classes, n_members) matrix."""
+        """Return the probabilities as a dense or sparse (n_classes × n_rows, n_members) matrix."""
         raise NotImplementedError
 
-    def evidence(self) -> Any:
-        """Return s of softmax(Σ w_t s_t), laid out as `by_class`.
+    def evidence(self, rows: Rows) -> Any:
+        """Return these rows' s of softmax(Σ w_t s_t), laid out as `by_class`.
 
         Two classes take one matrix row a data row: the second class's s less the first's.
         """
@@ -104,20 +116,28 @@ class Probabilities(ClassOutputs):
     """
 
     def total(self, weights: Floats) -> Floats:
-        return _core.weighted_sum(_clipped_log(self.values), weights, self.threads)
+        totals, threads = np.empty((self.n_rows, len(self.classes))), self.threads
+        for block in self.blocks():
+            totals[block] = _core.weighted_sum(_clipped_log(self.values[block]), weights, threads)
+        return totals
 
     def likelihoods(self, codes: Rows) -> Floats:
         return np.asarray(self.values[np.arange(self.n_rows), :, codes], dtype=np.float64)
 
     def by_class(self) -> Any:
-        return self.values.transpose(0, 2, 1).reshape(-1, self.n_members)
+        return self.values.transpose(2, 0, 1).reshape(-1, self.n_members)
 
-    def evidence(self) -> Any:
-        if len(self.classes) != 2:
-            return _clipped_log(self.by_class())
-        odds = _clipped(self.values[:, :, 1])
-        odds /= _clipped(self.values[:, :, 0])
-        return np.log(odds, out=odds)
+    def evidence(self, rows: Rows) -> Any:
+        if len(self.classes) == 2:
+            odds = np.empty((len(rows), self.n_members))
+            for block in self.blocks(len(rows)):
+                pairs = _clipped(self.values[rows[block]])
+                np.log(pairs[:, :, 1] / pairs[:, :, 0], out=odds[block])
+            return odds
+        logs = np.empty((self.n_members, len(self.classes), len(rows)))
+        for block in self.blocks(len(rows)):
+            logs[:, :, block] = _clipped_log(self.values[rows[block]]).transpose(1, 2, 0)
+        return logs.reshape(self.n_members, -1).T
 
     def _mix(self, weights: Floats) -> Floats:
         return _core.weighted_mean(self.values, weights, self.threads)
@@ -146,14 +166,15 @@ class Votes(ClassOutputs):
         return np.asarray(self.values == codes[:, np.newaxis], dtype=np.float64)
 
     def by_class(self) -> Any:
-        n_classes = len(self.classes)
-        cells = np.add(self.values.T, np.arange(self.n_rows) * n_classes, order="C", dtype=np.intp)
+        cells = np.multiply(self.values.T, self.n_rows, order="C", dtype=np.intp)
+        cells += np.arange(self.n_rows)
         starts = np.arange(self.n_members + 1) * self.n_rows
-        shape = (self.n_rows * n_classes, self.n_members)
+        shape = (len(self.classes) * self.n_rows, self.n_members)
         return sparse.csc_array((np.ones(cells.size), cells.ravel(), starts), shape=shape).tocsr()
 
-    def evidence(self) -> Any:
-        return 2.0 * self.values - 1.0 if len(self.classes) == 2 else self.by_class()
+    def evidence(self, rows: Rows) -> Any:
+        own = self.take(rows)
+        return 2.0 * own.values - 1.0 if len(self.classes) == 2 else own.by_class()
 
     def _mix(self, weights: Floats) -> Floats:
         return self.total(weights)

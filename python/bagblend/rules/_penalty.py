@@ -74,11 +74,11 @@ class Model(Protocol):
 
     start: Floats
 
-    def solve(self, l2: float, shares: Floats, start: Floats, *, rough: bool) -> Floats:
-        """Return the parameters that fit rows weighted by ``shares``."""
+    def solve(self, l2: float, without_fold: int | None, start: Floats, *, rough: bool) -> Floats:
+        """Return the parameters that fit the other folds' rows, or all rows."""
 
-    def losses(self, parameters: Floats) -> Floats:
-        """Return every row's loss."""
+    def fold_loss(self, parameters: Floats, fold: int) -> float:
+        """Return the weighted sum of the losses in one fold."""
 
 
 def fit_by_refitting(
@@ -90,14 +90,11 @@ def fit_by_refitting(
 
     def loss_of(penalty: float) -> float:
         paths[penalty] = [
-            model.solve(penalty, rows.shares(without_fold=fold), start, rough=True)
+            model.solve(penalty, fold, start, rough=True)
             for fold, start in enumerate(paths[min(paths)])
         ]
-        return sum(
-            float(model.losses(solution) @ (rows.weights * (rows.folds == fold)))
-            for fold, solution in enumerate(paths[penalty])
-        )
+        return sum(model.fold_loss(solution, fold) for fold, solution in enumerate(paths[penalty]))
 
     chosen = choose_l2(rows, penalties, loss_of) if l2 == "auto" else float(l2)
     start = np.mean(paths.get(chosen, [model.start]), axis=0)
-    return model.solve(chosen, rows.shares(), start, rough=False), chosen
+    return model.solve(chosen, None, start, rough=False), chosen

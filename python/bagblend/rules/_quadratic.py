@@ -43,6 +43,12 @@ def grams_by_fold(
     return _core.fold_grams(readable, scale, basis, lines, weights, folds, n_folds, threads)
 
 
+def gram_of(values: NDArray[Any], weights: Floats, threads: int, **parts: Any) -> Floats:
+    """Return the same for all rows as one fold."""
+    one_fold = np.zeros(len(values), np.int32)
+    return np.asarray(grams_by_fold(values, weights, one_fold, 1, threads, **parts)[0])
+
+
 @dataclass(frozen=True)
 class Quadratic:
     """wᵀ·matrix·w − 2·linear·w + (heavy·w − goal)², with a positive definite matrix.

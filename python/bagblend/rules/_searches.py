@@ -6,7 +6,7 @@ import numpy as np
 
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats
-from bagblend.rules._quadratic import grams_by_fold, unit_of
+from bagblend.rules._quadratic import gram_of, unit_of
 from bagblend.rules._scoring import score_estimate
 
 # Beyond this, one product for each chosen member costs less than the whole Gram matrix.
@@ -82,10 +82,8 @@ class SquaredErrorSearch(_Squares):
         if rows.outputs.n_members <= _MAX_GRAM_MEMBERS:
             ones = np.ones(rows.outputs.n_members)
             parts: dict[str, Any] = {"scale": 1 / self.unit, "basis": target, "lines": ones}
-            one_fold = np.zeros(len(rows), np.int32)
-            grams = grams_by_fold(values, rows.weights, one_fold, 1, rows.outputs.threads, **parts)
-            self.squares = grams[0].diagonal()[:-1]
-            self.columns = dict(enumerate(grams[0, :-1, :-1]))
+            gram = gram_of(values, rows.weights, rows.outputs.threads, **parts)[:-1, :-1]
+            self.squares, self.columns = gram.diagonal(), dict(enumerate(gram))
         else:
             self.errors = np.divide(values, self.unit, dtype=np.float64) - target
             self.errors *= np.sqrt(rows.weights[:, np.newaxis])
@@ -99,7 +97,7 @@ class BrierSearch(_Squares):
     def __init__(self, rows: HeldOut, outputs: ClassOutputs) -> None:
         super().__init__(rows)
         self.matrix = outputs.by_class()
-        cell_weights = np.repeat(rows.weights, len(outputs.classes))
+        cell_weights = np.tile(rows.weights, len(outputs.classes))
         right = rows.weights @ outputs.likelihoods(rows.target)
         self.squares = cell_weights @ self.matrix**2 - 2 * right + rows.weights.sum()
 
@@ -108,4 +106,4 @@ class BrierSearch(_Squares):
         errors = self.rows.outputs.member(member).copy()
         errors[truth] -= 1
         errors *= self.rows.weights[:, np.newaxis]
-        return np.asarray(errors.ravel() @ self.matrix - errors[truth].sum())
+        return np.asarray(errors.T.ravel() @ self.matrix - errors[truth].sum())
