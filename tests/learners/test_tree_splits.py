@@ -152,6 +152,21 @@ def test_ties_follow_the_rules(criterion, n_rows, n_columns, max_depth):
     check_every_node(X, rng.integers(3, size=n_rows), criterion, max_depth=max_depth)
 
 
+@each_task
+@pytest.mark.parametrize(("weighted", "min_leaf"), [(False, 1), (False, 3), (True, 1), (True, 3)])
+def test_sparse_columns_give_the_best_split(criterion, n_classes, weighted, min_leaf):
+    """The common value is lowest, highest, in the middle or missing; two columns have none."""
+    X, y = awkward_data(400, n_classes)
+    rng = np.random.default_rng(1)
+    others = X[:, [0, 1, 1, 1, 3, 5, 5, 7]]
+    sparse = np.where(rng.random(others.shape) < 0.03, others, [0, 0, -9, 9, np.nan, 0, np.nan, 0])
+    X = np.hstack([sparse, X[:, 7:9], X[:, 1:2]])
+    weights = rng.exponential(size=len(y)) if weighted else None
+    check_every_node(
+        X, y, criterion, weights=weights, min_leaf=min_leaf, max_features=3, max_depth=8
+    )
+
+
 def test_a_large_node_of_very_many_classes_takes_the_best_split():
     X, y = awkward_data(7000, 150)
     check_every_node(X[:, 4:6], y, "gini", max_depth=1)

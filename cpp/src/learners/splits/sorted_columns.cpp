@@ -39,7 +39,10 @@ class ColumnSorter {
   // An unsigned number that orders as the value does.
   using Code = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
   static constexpr Code kMissing = std::numeric_limits<Code>::max();
+  static constexpr Code kZero = kSignBit<Code>;
   static constexpr unsigned kLowBits = 8 * sizeof(Code) - 32;
+
+  static std::uint32_t high_half(Code code) { return static_cast<std::uint32_t>(code >> kLowBits); }
 
   // Adding one to a negative value's key restores its trailing zero bits, which need no sorting.
   static Code encode(Real value) {
@@ -62,30 +65,42 @@ class ColumnSorter {
     }
   }
 
-  // Fills rows_ and ranks_, and returns the number of present rows.
+  // Fills rows_ and ranks_, and returns the number of present rows. Zeros need no sorting, and in
+  // sparse data they are nearly all the rows.
   std::size_t sort_column(const Code* codes) {
     const std::size_t rows = view_.rows;
-    std::size_t present = 0;
+    const std::size_t zeros = std::count(codes, codes + rows, kZero);
+    Keyed* end = items_.data();
     for (std::uint32_t row = 0; row < rows; ++row) {
-      items_[present] = keyed(static_cast<std::uint32_t>(codes[row] >> kLowBits), row);
-      present += codes[row] != kMissing;
+      *end = keyed(high_half(codes[row]), row);
+      end += (codes[row] != kMissing) & (codes[row] != kZero);
     }
-    for (std::size_t row = 0, place = present; place < rows; ++row) {
-      rows_[place] = static_cast<std::uint32_t>(row);
-      place += codes[row] == kMissing;
-    }
-    const std::span<Keyed> sorted = radix_sort({items_.data(), present}, spare_.data(), job_);
-    if constexpr (kLowBits == 0) {
-      append(sorted, 0, 0);
-    } else {
-      append_by_low_halves(sorted, codes);
-    }
+    const std::span<Keyed> sorted = radix_sort({items_.data(), end}, spare_.data(), job_);
+    Keyed* spare = sorted.data() == items_.data() ? spare_.data() : items_.data();
+    const std::size_t negatives =
+        std::ranges::lower_bound(sorted, keyed(high_half(kZero), 0)) - sorted.begin();
+    const std::size_t present = sorted.size() + zeros;
+
+    std::uint32_t rank = append_values(sorted.first(negatives), codes, spare, 0, 0);
+    list_rows(codes, kZero, negatives, negatives + zeros);
+    if (zeros > 0) std::fill_n(&ranks_[negatives], zeros, rank++);
+    append_values(sorted.subspan(negatives), codes, spare, negatives + zeros, rank);
+    list_rows(codes, kMissing, present, rows);
     return present;
+  }
+
+  // Writes the rows that have this code to the places [place, end).
+  void list_rows(const Code* codes, Code code, std::size_t place, std::size_t end) {
+    for (std::uint32_t row = 0; place < end; ++row) {
+      rows_[place] = row;
+      place += codes[row] == code;
+    }
   }
 
   // Writes sorted items from `place` on, ranked from `rank`. Returns the next rank.
   std::uint32_t append(std::span<const Keyed> sorted, std::size_t place, std::uint32_t rank) {
-    std::uint32_t previous = sorted.empty() ? 0 : key_of(sorted[0]);
+    if (sorted.empty()) return rank;
+    std::uint32_t previous = key_of(sorted[0]);
     for (const Keyed item : sorted) {
       rank += key_of(item) != previous;
       previous = key_of(item);
@@ -95,10 +110,11 @@ class ColumnSorter {
     return rank + 1;
   }
 
-  // The high half of a double settles nearly every comparison; this settles the rest.
-  void append_by_low_halves(std::span<Keyed> sorted, const Code* codes) {
-    Keyed* spare = sorted.data() == items_.data() ? spare_.data() : items_.data();
-    std::uint32_t rank = 0;
+  // The same for items sorted by high halves. Those settle nearly every comparison of doubles; this
+  // settles the rest.
+  std::uint32_t append_values(std::span<Keyed> sorted, const Code* codes, Keyed* spare,
+                              std::size_t place, std::uint32_t rank) {
+    if constexpr (kLowBits == 0) return append(sorted, place, rank);
     for (std::size_t start = 0, end = 0; start < sorted.size(); start = end) {
       end = start + 1;
       while (end < sorted.size() && key_of(sorted[end]) == key_of(sorted[start])) ++end;
@@ -109,8 +125,9 @@ class ColumnSorter {
         }
         run = radix_sort(run, spare, job_);
       }
-      rank = append(run, start, rank);
+      rank = append(run, place + start, rank);
     }
+    return rank;
   }
 
   MatrixView<Real> view_;

@@ -86,6 +86,7 @@ void Grower::grow_bud(const Plot& plot, std::vector<Fork>& forks, PerWorker<Grow
   }
   node_.key = bud.key;
   node_.ranks = plot.table.view_for(bud.size, plot.limits.columns_per_node);
+  if (plot.table.is_sparse()) node_.place_rows();
   const Candidate split = choose_split(plot, helpers);
   if (!split.exists()) return;
 
@@ -114,7 +115,9 @@ Candidate Grower::choose_split(const Plot& plot, PerWorker<Grower>* helpers) {
   Candidate best = search(plot, {columns_.data(), drawn}, helpers);
   while (!best.exists() && drawn < columns_.size()) {
     const std::uint32_t column = draw();
-    if (varies(node_, column)) best = search(plot, {&column, 1}, nullptr);
+    if (suits_sparse_search(plot.table, node_, column) || varies(node_, column)) {
+      best = search(plot, {&column, 1}, nullptr);
+    }
   }
   while (drawn-- > 0) std::swap(columns_[drawn], columns_[swaps_[drawn]]);
   return best;

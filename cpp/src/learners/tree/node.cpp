@@ -103,6 +103,18 @@ void Node::read_column(std::uint32_t column, Buffer<std::uint32_t>& values) cons
       [source, stride = ranks.row_stride](std::uint32_t row) { return source[row * stride]; });
 }
 
+// Each node takes the next numbers, so the last one's need no erasing.
+void Node::place_rows() {
+  if (places.size() < ranks.rows || end_place > kMaxCount) {
+    places.assign(ranks.rows, 0);
+    end_place = 1;
+  }
+  first_place = end_place;
+  std::uint32_t place = first_place;
+  for (const std::uint32_t row : samples.rows) places[row] = place++;
+  end_place = place;
+}
+
 double Node::decrease(double score) const {
   if (is_regression()) return score / weight;
   return std::max(0.0, score - unsplit_class_score(criterion, totals));

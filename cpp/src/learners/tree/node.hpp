@@ -38,6 +38,11 @@ struct Node {
   // Regression only: weight × target.
   Buffer<double> amounts;
 
+  // By row, once they are placed: first_place + its index if it is in the node, and else less.
+  Buffer<std::uint32_t> places;
+  std::uint32_t first_place = 0;
+  std::uint32_t end_place = 0;
+
   std::uint32_t count = 0;
   std::uint32_t largest_count = 0;
   double weight = 0;
@@ -51,6 +56,7 @@ struct Node {
   [[nodiscard]] bool is_regression() const { return criterion == Criterion::squared_error; }
   // Writes each sample's rank in the column.
   void read_column(std::uint32_t column, Buffer<std::uint32_t>& values) const;
+  void place_rows();
   // The decrease in impurity of a split with this score.
   [[nodiscard]] double decrease(double score) const;
 };

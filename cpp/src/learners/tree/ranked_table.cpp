@@ -40,15 +40,24 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
       column_ranks_(checked_product(features.rows(), features.columns()) + kRanksPerLine),
       by_column_(column_major(column_ranks_.data(), features.rows(), features.columns())),
       values_before_(features.columns()),
-      distinct_(features.columns()) {
-  sort_columns(features, columns, job, [this](const SortedColumn& sorted) { add(sorted); });
+      distinct_(features.columns()),
+      sparse_(features.columns()) {
+  sort_columns(features, columns, job, [this](const SortedColumn& sorted) {
+    add(sorted);
+    list_if_sparse(sorted);
+  });
   std::fill(column_ranks_.end() - kRanksPerLine, column_ranks_.end(), 0);
   for (const std::size_t distinct : distinct_) {
     has_many_values_ |= distinct > kFewValues;
     if (distinct <= kFewValues) most_few_values_ = std::max(most_few_values_, distinct);
   }
   find_twins(columns);
-  if (by_row) transpose(columns, job);
+  const std::size_t dense = std::ranges::count(sparse_, 0U, &SparseColumn::common_rank) -
+                            (features.columns() - columns.size());
+  if (2 * dense >= columns.size()) sparse_ = {};
+  // Otherwise a row's cache lines would hold little that is read.
+  const bool fills_rows = 8 * (is_sparse() ? dense : columns.size()) > features.columns();
+  if (by_row && fills_rows) transpose(columns, job);
 }
 
 // An ordered map, because comparing two columns usually ends at their first rows.
@@ -95,6 +104,24 @@ void RankedTable::add(const SortedColumn& sorted) {
     }
   }
   for (const std::uint32_t row : sorted.rows.subspan(place)) ranks[row] = missing_rank();
+}
+
+void RankedTable::list_if_sparse(const SortedColumn& sorted) {
+  // With more other rows than this allows, histograms and lanes are as quick as the list.
+  constexpr std::size_t kRowsPerOther = 24;
+  const std::span<const std::uint32_t> rows = sorted.rows;
+  const auto rank_of = [&](std::uint32_t row) { return by_column_(row, sorted.column); };
+  const std::uint32_t median = rank_of(rows[rows.size() / 2]);
+  const auto common = std::ranges::equal_range(rows, median, {}, rank_of);
+  const std::size_t others = rows.size() - common.size();
+  if (others * kRowsPerOther > rows.size()) return;
+  SparseColumn& sparse = sparse_[sorted.column];
+  sparse.common_rank = median;
+  sparse.others.reserve(others);
+  for (const auto side :
+       {std::span(rows.begin(), common.begin()), std::span(common.end(), rows.end())}) {
+    for (const std::uint32_t row : side) sparse.others.push_back(keyed(rank_of(row), row));
+  }
 }
 
 void RankedTable::transpose(std::span<const std::uint32_t> columns, Job& job) {

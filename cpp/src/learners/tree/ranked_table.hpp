@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "bagblend/matrix.hpp"
+#include "learners/splits/radix_sort.hpp"
 #include "learners/splits/sorted_columns.hpp"
 #include "runtime/job.hpp"
 
@@ -46,6 +47,14 @@ struct Bins {
   }
 };
 
+// A column in which nearly all the rows have one rank.
+struct SparseColumn {
+  // 0 in any other column.
+  std::uint32_t common_rank = 0;
+  // The other rows, keyed by rank, ascending.
+  std::vector<Keyed> others;
+};
+
 class RankedTable {
  public:
   // Ranks only `columns`, which ascend. `resolution` is the highest that a node will ask for. The
@@ -73,11 +82,18 @@ class RankedTable {
   // Columns with the same ranks in every row are *twins*. For each ranked column, the first of its
   // twins; empty if no column has any.
   [[nodiscard]] std::span<const std::uint32_t> first_twins() const { return first_twins_; }
+  // Whether most columns are sparse. A few would save nothing, since the rest are read in vectors.
+  [[nodiscard]] bool is_sparse() const { return !sparse_.empty(); }
+  // Null unless both the table and the column are sparse.
+  [[nodiscard]] const SparseColumn* sparse(std::size_t column) const {
+    return is_sparse() && sparse_[column].common_rank != 0 ? &sparse_[column] : nullptr;
+  }
 
  private:
   static constexpr std::size_t kFewValues = 64;
 
   void add(const SortedColumn& sorted);
+  void list_if_sparse(const SortedColumn& sorted);
   void find_twins(std::span<const std::uint32_t> columns);
   void transpose(std::span<const std::uint32_t> columns, Job& job);
 
@@ -90,6 +106,7 @@ class RankedTable {
   std::vector<std::vector<std::uint32_t>> values_before_;
   std::vector<std::uint32_t> distinct_;
   std::vector<std::uint32_t> first_twins_;
+  std::vector<SparseColumn> sparse_;
   std::size_t most_few_values_ = 0;
   bool has_many_values_ = false;
 };

@@ -25,6 +25,18 @@ bool suits_histograms(const RankedTable& table, const Node& node) {
 Candidate SplitSearch::best_split(const RankedTable& table, const Node& node,
                                   std::span<const std::uint32_t> columns, Job& job) {
   Candidate best;
+  if (table.is_sparse()) {
+    dense_columns_.clear();
+    for (const std::uint32_t column : columns) {
+      if (suits_sparse_search(table, node, column)) {
+        sparse_.search(table, node, column, best);
+      } else {
+        dense_columns_.push_back(column);
+      }
+    }
+    if (dense_columns_.empty()) return best;
+    columns = dense_columns_;
+  }
   if (suits_histograms(table, node)) {
     histograms_.search(table, node, columns, best, job);
   } else if (node.size() <= lane_capacity(table)) {

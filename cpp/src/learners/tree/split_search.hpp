@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "learners/splits/choice.hpp"
 #include "learners/tree/histogram_search.hpp"
 #include "learners/tree/lane_search.hpp"
+#include "learners/tree/sparse_search.hpp"
 
 namespace bagblend::detail {
 
@@ -20,6 +22,8 @@ class SplitSearch {
   void sort_and_sweep(const RankedTable& table, const Node& node, std::uint32_t column,
                       Candidate& best, Job& job);
 
+  SparseSearch sparse_;
+  std::vector<std::uint32_t> dense_columns_;
   HistogramSearch histograms_;
   LaneMemory lanes_;
   Buffer<Keyed> items_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <type_traits>
 
 namespace bagblend::detail {
 namespace {
@@ -13,17 +14,17 @@ double roughly(Wide value) {
          static_cast<double>(static_cast<std::int64_t>(value & kLowBits));
 }
 
-// Each kind of Sides starts from a left side, moves a row across with add(index), and gives the
-// exact score. Where that is slow, score(bar) may return anything less if it is less than `bar`.
+// Each kind of Sides starts from a left side, moves weight across with add(), and gives the exact
+// score. Where that is slow, score(bar) may return anything less if it is less than `bar`.
 
 class TargetSides {
  public:
   TargetSides(const Node& node, std::span<const double> left)
       : node_(node), weight_(left[0]), sum_(left[1]) {}
 
-  void add(std::uint32_t index) {
-    weight_ += node_.weights[index];
-    sum_ += node_.amounts[index];
+  void add(double moved, double amount) {
+    weight_ += moved;
+    sum_ += amount;
   }
   [[nodiscard]] double score(double /*bar*/) const {
     return squared_error_score(sum_, weight_, node_.totals[1] - sum_, node_.weight - weight_);
@@ -40,9 +41,9 @@ class ClassSides {
   ClassSides(const Node& node, std::span<double> left)
       : node_(node), left_(left), weight_(std::accumulate(left.begin(), left.end(), 0.0)) {}
 
-  void add(std::uint32_t index) {
-    left_[node_.slots[index]] += node_.weights[index];
-    weight_ += node_.weights[index];
+  void add(std::size_t slot, double moved) {
+    left_[slot] += moved;
+    weight_ += moved;
   }
 
  protected:
@@ -51,6 +52,8 @@ class ClassSides {
   double weight_;
 };
 
+// `Square` holds the square of the node's weight.
+template <class Square>
 class GiniSides : ClassSides {
  public:
   GiniSides(const Node& node, std::span<double> left) : ClassSides(node, left) {
@@ -61,29 +64,29 @@ class GiniSides : ClassSides {
     }
   }
 
-  void add(std::uint32_t index) {
-    const std::uint32_t slot = node_.slots[index];
-    const double moved = node_.weights[index];
+  void add(std::size_t slot, double moved) {
     left_squares_ += product(moved, 2 * left_[slot] + moved);
     right_squares_ -= product(moved, 2 * (node_.totals[slot] - left_[slot]) - moved);
-    ClassSides::add(index);
+    ClassSides::add(slot, moved);
   }
   [[nodiscard]] double score(double bar) const {
     const double right = node_.weight - weight_;
-    const double rough =
-        gini_score(roughly(left_squares_), weight_, roughly(right_squares_), right);
-    if (rough * (1 + 1e-14) < bar) return rough;
+    if constexpr (std::is_same_v<Square, Wide>) {
+      const double rough =
+          gini_score(roughly(left_squares_), weight_, roughly(right_squares_), right);
+      if (rough * (1 + 1e-14) < bar) return rough;
+    }
     return gini_score(static_cast<double>(left_squares_), weight_,
                       static_cast<double>(right_squares_), right);
   }
 
  private:
-  static Wide product(double first, double second) {
-    return Wide{static_cast<std::int64_t>(first)} * static_cast<std::int64_t>(second);
+  static Square product(double first, double second) {
+    return Square{static_cast<std::int64_t>(first)} * static_cast<std::int64_t>(second);
   }
 
-  Wide left_squares_ = 0;
-  Wide right_squares_ = 0;
+  Square left_squares_ = 0;
+  Square right_squares_ = 0;
 };
 
 class EntropySides : ClassSides {
@@ -94,9 +97,9 @@ class EntropySides : ClassSides {
     for (std::size_t slot = 0; slot < left.size(); ++slot) refresh(slot);
   }
 
-  void add(std::uint32_t index) {
-    ClassSides::add(index);
-    refresh(node_.slots[index]);
+  void add(std::size_t slot, double moved) {
+    ClassSides::add(slot, moved);
+    refresh(slot);
   }
   [[nodiscard]] double score(double bar) const {
     const Wide entropy = entropy_term(weight_) + entropy_term(node_.weight - weight_) - sum_;
@@ -124,9 +127,9 @@ class ErrorSides : ClassSides {
     find_leader();
   }
 
-  void add(std::uint32_t index) {
-    ClassSides::add(index);
-    most_left_ = std::max(most_left_, left_[node_.slots[index]]);
+  void add(std::size_t slot, double moved) {
+    ClassSides::add(slot, moved);
+    most_left_ = std::max(most_left_, left_[slot]);
     if (right(leader_) < runner_up_) find_leader();
   }
   [[nodiscard]] double score(double /*bar*/) const { return most_left_ + right(leader_); }
@@ -155,15 +158,35 @@ void check_now_and_then(const Node& node, std::size_t place) {
   if (place % kRowsPerCheckpoint == kRowsPerCheckpoint - 1) node.job->checkpoint();
 }
 
+// Moves a row or the block to the left, and returns its count.
+template <class Sides>
+[[gnu::always_inline]] inline std::uint32_t move_left(const Node& node, const Block* block,
+                                                      std::uint32_t index, Sides& sides) {
+  constexpr bool kRegression = std::is_same_v<Sides, TargetSides>;
+  if (index != Block::kIndex) [[likely]] {
+    if constexpr (kRegression) {
+      sides.add(node.weights[index], node.amounts[index]);
+    } else {
+      sides.add(node.slots[index], node.weights[index]);
+    }
+    return node.samples.counts[index];
+  }
+  if constexpr (kRegression) {
+    sides.add(block->sums[0], block->sums[1]);
+  } else {
+    for (std::size_t slot = 0; slot < block->sums.size(); ++slot)
+      sides.add(slot, block->sums[slot]);
+  }
+  return block->count;
+}
+
 // `count` rows are on the left already.
 template <class Sides>
-void offer_gaps(const Node& node, Sides& sides, std::span<const Keyed> sorted, std::uint32_t count,
-                Candidate candidate, Candidate& best) {
+void offer_gaps(const Node& node, Sides sides, std::span<const Keyed> sorted, const Block* block,
+                std::uint32_t count, Candidate candidate, Candidate& best) {
   for (std::size_t place = 0; place + 1 < sorted.size(); ++place) {
     check_now_and_then(node, place);
-    const std::uint32_t index = index_of(sorted[place]);
-    sides.add(index);
-    count += node.samples.counts[index];
+    count += move_left(node, block, index_of(sorted[place]), sides);
     if (node.count - count < node.min_leaf) return;
     candidate.position = key_of(sorted[place]);
     if (candidate.position == key_of(sorted[place + 1]) || count < node.min_leaf) continue;
@@ -185,7 +208,8 @@ void Sweep::with_sides(const Node& node, const Use& use) {
     case Criterion::squared_error:
       return use(TargetSides(node, left_));
     case Criterion::gini:
-      return use(GiniSides(node, left_));
+      if (node.weight <= kMaxCount) return use(GiniSides<std::int64_t>(node, left_));
+      return use(GiniSides<Wide>(node, left_));
     case Criterion::entropy:
       return use(EntropySides(node, left_, class_terms_));
     default:
@@ -202,23 +226,22 @@ void Sweep::gaps(const Node& node, std::span<const Keyed> sorted, std::span<cons
     count = node.is_regression() ? left[0] : std::accumulate(left.begin(), left.end(), 0.0);
   }
   with_sides(node, [&](auto sides) {
-    offer_gaps(node, sides, sorted, static_cast<std::uint32_t>(count), kind, best);
+    offer_gaps(node, sides, sorted, nullptr, static_cast<std::uint32_t>(count), kind, best);
   });
 }
 
 void Sweep::column(const Node& node, std::span<const Keyed> sorted, std::uint32_t column,
-                   std::uint32_t missing_rank, Candidate& best) {
+                   std::uint32_t missing_rank, Candidate& best, const Block* block) {
   const auto offer = [&](std::size_t gaps_within) {
     left_.assign(node.totals.size(), 0);
     with_sides(node, [&](auto sides) {
       std::uint32_t count = 0;
       for (std::size_t place = gaps_within; place < sorted.size(); ++place) {
         check_now_and_then(node, place);
-        sides.add(index_of(sorted[place]));
-        count += node.samples.counts[index_of(sorted[place])];
+        count += move_left(node, block, index_of(sorted[place]), sides);
       }
       const Candidate kind{.column = column, .missing_left = count > 0};
-      offer_gaps(node, sides, sorted.first(gaps_within), count, kind, best);
+      offer_gaps(node, sides, sorted.first(gaps_within), block, count, kind, best);
     });
   };
   if (key_of(sorted.front()) == key_of(sorted.back())) return;

@@ -16,6 +16,15 @@ namespace bagblend::detail {
 // The score of a split whose left side is described as in Node::totals.
 double split_score(const Node& node, std::span<const double> left);
 
+// Rows of one rank, which stand among the sorted rows as a single item.
+struct Block {
+  static constexpr std::uint32_t kIndex = ~0U;
+
+  // As in Node::totals.
+  std::vector<double> sums;
+  std::uint32_t count = 0;
+};
+
 // Sorted rows are keyed by rank, and carry their index in the node.
 class Sweep {
  public:
@@ -26,7 +35,7 @@ class Sweep {
 
   // Offers `best` every candidate of a column, given all the node's rows.
   void column(const Node& node, std::span<const Keyed> sorted, std::uint32_t column,
-              std::uint32_t missing_rank, Candidate& best);
+              std::uint32_t missing_rank, Candidate& best, const Block* block = nullptr);
 
  private:
   template <class Use>

@@ -76,10 +76,7 @@ class RankedTreeTrainer final : public TreeTrainer {
     const std::size_t samples = std::min(training_.sampler.largest_size(), features.rows());
     const std::int64_t levels = std::min<std::int64_t>(tree_.max_depth.value_or(32), 32);
     const bool has_small_nodes = samples >> (levels - 1) < 1024;
-    // Otherwise a row's cache lines would hold little but unused columns.
-    const bool fills_rows = 8 * columns.size() > features.columns();
-    return {features, columns, resolution_for(samples, 2), has_small_nodes && fills_rows,
-            training_.job};
+    return {features, columns, resolution_for(samples, 2), has_small_nodes, training_.job};
   }
 
   MemberPtr grow_from_copy(std::size_t member, std::span<const std::uint32_t> columns,
