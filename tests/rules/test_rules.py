@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import scale
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -23,10 +25,10 @@ from bagblend.rules import (
     Votes,
     Weighted,
 )
+from bagblend.rules._default_stack import fold_ridges
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import Numbers
 from bagblend.rules._resolve import learn_blend
-from bagblend.rules._stack import _FoldRidge
 from reference.predictions import numbers, probabilities
 
 FIXED = [Best(), Uniform(), Weighted([1, 0, 3]), Weighted([1, -1, 3]), Linear(), Greedy()]
@@ -125,6 +127,14 @@ def test_a_stacked_tree_solves_the_xor_of_two_members():
     assert Linear(positive=False).fit(np.eye(2)[codes], y).score(np.eye(2)[codes], y) < 0.85
 
 
+@pytest.mark.parametrize("make", [numbers, probabilities])
+def test_metadata_routing_does_not_change_a_default_stack(make):
+    P, y = make()
+    with sklearn.config_context(enable_metadata_routing=True):
+        routed = Stack().fit(P, y).predict(P)
+    assert_array_equal(routed, Stack().fit(P, y).predict(P))
+
+
 def test_a_class_that_y_lacks_must_be_named():
     P, y = probabilities()
     with pytest.raises(ValueError, match="P has 3 classes and y has 2"):
@@ -156,6 +166,7 @@ def test_a_bags_blend_carries_the_rules_weights_intercept_and_link():
         (Best("nonsense"), np.eye(2), "nonsense"),
         (Weighted([1]), np.eye(2), "each of the 2 members"),
         (Weighted([0, 0]), np.eye(2), "not all zero"),
+        (Stack(passthrough=None), np.eye(2), "passthrough must be"),
         (Conditional(), np.eye(2), "Pass them as X"),
     ],
 )
@@ -191,11 +202,23 @@ def test_reordered_columns_are_refused_when_their_names_are_numbers():
         rule.predict(frame.iloc[:, ::-1])
 
 
-@pytest.mark.parametrize("shape", [(200, 6), (30, 80)])
+@pytest.mark.parametrize("shape", [(200, 6), (40, 6), (30, 80)])
 @pytest.mark.parametrize("l2", [1e-4, 1.0])
 def test_a_stack_judges_penalties_as_refitting_ridge_would(shape, l2):
     P, y = numbers(*shape)
     rows = HeldOut(Numbers(P), y, y, sample_weight=np.linspace(0.1, 1, len(y)))
     ridge = Ridge(alpha=l2).fit(P, y, sample_weight=rows.shares(without_fold=2))
     losses = rows.weights * ((ridge.predict(P) - y) / np.ptp(y)) ** 2
-    assert_allclose(_FoldRidge(P, rows, 2).held_out_loss(l2), losses[rows.folds == 2].sum())
+    assert_allclose(fold_ridges(P, rows)[2].held_out_loss(l2), losses[rows.folds == 2].sum())
+
+
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(300, 2), (300, 4), (30, 4)])
+def test_a_stack_of_classes_reaches_the_optimum_of_logistic_regression(n_rows, n_classes):
+    P, y = probabilities(n_rows, 10, n_classes)
+    weights = np.random.default_rng(0).dirichlet(np.ones(n_rows))
+    rule = Stack().fit(P, y, sample_weight=weights)
+    inputs = scale(P[:, :, 1] if n_classes == 2 else P.reshape(n_rows, -1))
+    exact = clone(rule.estimator_).set_params(solver="newton-cg", tol=1e-10).fit(inputs, y, weights)
+    assert_allclose(rule.predict_proba(P), exact.predict_proba(inputs), atol=1e-4)
+    # Only then was the optimum our own.
+    assert rule.estimator_.n_iter_ == 0

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
@@ -30,6 +31,7 @@ class StandardFeatures(BaseEstimator):
         if len(getattr(table, "shape", ())) != 2:
             raise ValueError("This rule needs X to be a 2-D table of features.")
         features, categories = training_features(table, None)
+        _require_finite(features, table)
         self.codebook_ = make_codebook(categories)
         missing = np.isnan(features)
         self.gappy_ = np.flatnonzero(missing.any(axis=0))
@@ -38,24 +40,44 @@ class StandardFeatures(BaseEstimator):
             counts = np.bincount(features[~missing[:, index], index].astype(np.intp))
             self.commonest_[index] = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]
         self.numeric_ = np.setdiff1d(np.arange(features.shape[1]), list(categories))
-        numbers = np.ma.masked_invalid(features[:, self.numeric_].astype(np.float64))
-        self.mean_ = numbers.mean(axis=0).filled(0.0)
-        # Dividing by the largest deviation first keeps the squares finite in any unit.
-        reach = np.abs(numbers - self.mean_).max(axis=0).filled(0.0)
-        varies = (numbers.max(axis=0) > numbers.min(axis=0)).filled(False)
-        spread = ((numbers - self.mean_) / np.where(varies, reach, 1)).std(axis=0).filled(0.0)
-        self.scale_ = np.where(varies, spread * reach, np.inf)
+        self.mean_, self.scale_ = _mean_and_scale(self._numbers(features))
         return self
 
     def transform(self, X: Any) -> Floats:
         table = as_table(X)
         validate_data(self, table, reset=False, skip_check_array=True)
         features = dense_features(table, self.codebook_)
-        if (infinite := np.isinf(features).any(axis=0)).any():
-            raise ValueError(
-                f"{column_title(table, int(infinite.argmax()))} contains infinity. "
-                "Replace it with NaN or a finite number."
-            )
-        numbers = np.nan_to_num((features[:, self.numeric_] - self.mean_) / self.scale_)
+        _require_finite(features, table)
+        numbers = self._numbers(features) - self.mean_
+        numbers /= self.scale_
+        numbers[np.isnan(numbers)] = 0
+        if not self.commonest_ and not len(self.gappy_):
+            return numbers
         indicators = [features[:, [index]] == codes for index, codes in self.commonest_.items()]
         return np.hstack([numbers, *indicators, np.isnan(features[:, self.gappy_])])
+
+    def _numbers(self, features: NDArray[Any]) -> Floats:
+        return np.asarray(features[:, self.numeric_] if self.commonest_ else features, np.float64)
+
+
+def _mean_and_scale(numbers: Floats) -> tuple[Floats, Floats]:
+    """Return each column's mean and deviation, skipping NaN; a constant one's scale is infinite."""
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    varies = high > low
+    # Values from -1 to 1 have finite sums and squares in any unit.
+    middle, reach = np.nan_to_num(low / 2 + high / 2), np.where(varies, high / 2 - low / 2, 1)
+    scaled, missing = numbers - middle, np.isnan(numbers)
+    counts = np.maximum(len(numbers) - missing.sum(axis=0), 1)
+    scaled /= reach
+    scaled[missing] = 0
+    mean = scaled.sum(axis=0) / counts
+    variance = np.einsum("ij,ij->j", scaled, scaled) / counts - mean**2
+    return middle + mean * reach, np.where(varies, np.sqrt(variance) * reach, np.inf)
+
+
+def _require_finite(features: NDArray[Any], table: Any) -> None:
+    if (infinite := np.isinf(features)).any():
+        raise ValueError(
+            f"{column_title(table, int(infinite.any(axis=0).argmax()))} contains infinity. "
+            "Replace it with NaN or a finite number."
+        )

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import is_classifier
-from sklearn.linear_model import LogisticRegression, Ridge
 
 from bagblend._inputs.containers import is_frame
 from bagblend._members import (
@@ -17,11 +16,12 @@ from bagblend._members import (
     predict_values,
     seeded_clone,
 )
+from bagblend._parameters import check_flag
 from bagblend.rules._base import Rule
+from bagblend.rules._default_stack import fit_logistic, fit_ridge
 from bagblend.rules._features import StandardFeatures
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import ClassOutputs, Floats, Outputs, Rows, Votes
-from bagblend.rules._penalty import candidates, choose_l2
+from bagblend.rules._outputs import ClassOutputs, Floats, Outputs, Votes
 
 
 class Stack(Rule):
@@ -55,12 +55,14 @@ class Stack(Rule):
         return self.passthrough
 
     def _learn(self, rows: HeldOut) -> None:
+        check_flag("passthrough", self.passthrough)
         classify = isinstance(rows.outputs, ClassOutputs)
         inputs = self._inputs(rows.outputs, rows.X)
         self.weights_ = None
         if self.estimator is None:
             self.encoder_ = StandardFeatures().fit(inputs)
-            self.estimator_ = _fit_default(self.encoder_.transform(inputs), rows, classify)
+            fit = fit_logistic if classify else fit_ridge
+            self.estimator_ = fit(self.encoder_.transform(inputs), rows)
             return
         if classify and not is_classifier(self.estimator):
             raise ValueError(f"Stack needs a classifier to blend classes, not {self.estimator!r}.")
@@ -108,54 +110,3 @@ def _side_by_side(predictions: NDArray[Any], X: Any) -> Any:
     ]
     names = [column.name for column in columns] + frame.columns
     return frame.with_columns(columns).select(names).to_native()
-
-
-def _fit_default(inputs: Floats, rows: HeldOut, classify: bool) -> Any:
-    def fit(l2: float, part: Rows) -> Any:
-        shares = rows.weights[part] / rows.weights[part].sum()
-        model = Ridge(alpha=l2)
-        if classify:
-            model = LogisticRegression(C=0.5 / l2, max_iter=10_000)
-        y = rows.y if classify else rows.target
-        return fit_member(model, inputs[part], y[part], classify=classify, sample_weight=shares)
-
-    def loss_of(l2: float) -> float:
-        if not isinstance(rows.outputs, ClassOutputs):
-            return sum(ridge.held_out_loss(l2) for ridge in ridges)
-        losses = np.empty(len(rows))
-        for fold in range(rows.n_folds):
-            tested = rows.folds == fold
-            model, target = fit(l2, np.flatnonzero(~tested)), rows.target[tested]
-            chances = predict_probabilities(model, inputs[tested], rows.outputs.classes)
-            # A class that the other folds lack costs every penalty the same.
-            own = chances[np.arange(len(target)), target]
-            losses[tested] = -np.log(np.where(own > 0, own, 1))
-        return float(losses @ rows.weights)
-
-    folds = () if classify or rows.n_folds < 2 else range(rows.n_folds)
-    ridges = [_FoldRidge(inputs, rows, fold) for fold in folds]
-    penalties = candidates(len(rows), strongest=4.0, weakest=0.1 if classify else 1e-3)
-    return fit(choose_l2(rows, penalties, loss_of), np.arange(len(rows)))
-
-
-class _FoldRidge:
-    """Ridge regression without one fold. One eigendecomposition serves every penalty."""
-
-    def __init__(self, inputs: Floats, rows: HeldOut, fold: int) -> None:
-        shares, tested = rows.shares(without_fold=fold), np.flatnonzero(rows.folds == fold)
-        target = (rows.target - shares @ rows.target) / (np.ptp(rows.target) or 1)
-        centred = inputs - shares @ inputs
-        held_out, roots = centred[tested], np.sqrt(shares)
-        centred *= roots[:, np.newaxis]
-        if len(centred) >= centred.shape[1]:
-            self.variances, axes = np.linalg.eigh(centred.T @ centred)
-            self.pulls = (roots * target) @ centred @ axes
-        else:
-            self.variances, axes = np.linalg.eigh(centred @ centred.T)
-            self.pulls, held_out = (roots * target) @ axes, held_out @ centred.T
-        self.inputs = held_out @ axes
-        self.target, self.weights = target[tested], rows.weights[tested]
-
-    def held_out_loss(self, l2: float) -> float:
-        errors = self.inputs @ (self.pulls / (self.variances + l2)) - self.target
-        return float(errors**2 @ self.weights)
