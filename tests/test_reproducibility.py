@@ -57,7 +57,8 @@ def results_of_fit(name, n_jobs):
     bag = kind(learner, members, random_state=1, n_jobs=n_jobs, **options)
     bag.fit(X, y, sample_weight=weights)
     predict = bag.predict_proba if classes else bag.predict
-    return [bag.predict(X), predict(X), predict(X[:1]), bag.predict_members(X[:500])]
+    out_of_bag = bag._members.out_of_bag(X, n_jobs)
+    return [bag.predict(X), predict(X), predict(X[:1]), bag.predict_members(X[:500]), out_of_bag]
 
 
 def results_of_kernels(n_jobs):

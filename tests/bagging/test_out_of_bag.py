@@ -45,6 +45,44 @@ def test_the_score_is_the_weighted_metric_of_the_members_that_left_each_row_out(
     assert bag.oob_score_ == pytest.approx(metric(target, expected, sample_weight=weights))
 
 
+# name: (learner, members, rows, classes or 0 for regression, the bag's options)
+NATIVE_BAGS = {
+    "stumps": (bb.StumpClassifier(), 260, 4200, 2, {"max_features": 2}),
+    "stumps on few rows": (bb.StumpClassifier(), 70, 63, 3, {"max_samples": 3}),
+    "voting stumps": (bb.StumpClassifier(), 70, 1025, 5, {"voting": "hard", "max_samples": 3}),
+    "stumps of many classes": (bb.StumpClassifier(), 20, 900, 70, {}),
+    "regression stumps": (bb.StumpRegressor(), 70, 1000, 0, {"sampling": bb.Blocks(90)}),
+    "shallow trees": (bb.TreeClassifier(max_depth=3), 20, 900, 3, {}),
+    "nearly full trees": (bb.TreeRegressor(max_depth=9), 12, 4000, 0, {}),
+    "deep trees": (bb.TreeClassifier(max_features=1), 12, 4163, 3, {}),
+    "trees on few rows": (bb.TreeRegressor(), 12, 40, 0, {}),
+    "pockets": (bb.PocketClassifier(max_updates=9), 150, 1000, 2, {}),
+    "pockets of four classes": (bb.PocketClassifier(max_updates=9), 70, 300, 4, {}),
+}
+
+
+@pytest.mark.filterwarnings("ignore:oob_score_ is NaN")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", NATIVE_BAGS)
+def test_an_estimate_adds_the_members_that_left_its_row_out_in_order(name, dtype):
+    learner, members, rows, classes, options = NATIVE_BAGS[name]
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(rows, 5)).astype(dtype)
+    target = features.sum(axis=1) + rng.normal(size=rows)
+    if classes:
+        target = target.argsort().argsort() * classes // rows
+    if "pockets" not in name:
+        features[rng.random(features.shape) < 0.1] = np.nan
+    kind = bb.BaggingClassifier if classes else bb.BaggingRegressor
+    bag = kind(learner, members, oob_score=True, random_state=0, **options).fit(features, target)
+
+    answers, is_out = bag.predict_members(features), left_out(bag, rows)[..., None]
+    answers = np.eye(classes)[answers] if answers.dtype.kind == "i" else np.atleast_3d(answers)
+    sums, voters = (answers * is_out).cumsum(axis=1)[:, -1], is_out.sum(axis=1)
+    found = bag.oob_decision_function_ if classes else bag.oob_prediction_[:, None]
+    assert_array_equal(found, sums / np.where(voters > 0, voters, np.nan))
+
+
 @pytest.mark.parametrize("unit", [1e-200, 1e300])
 def test_the_score_ignores_the_unit_of_the_target(unit):
     bag = bb.BaggingRegressor(oob_score=True, random_state=0)

@@ -3,110 +3,121 @@
 #include "bag/member_tables.hpp"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
+#include <cstring>
 #include <type_traits>
 
 namespace bagblend::detail {
 namespace {
 
-constexpr std::size_t kTileRows = 1024;
+// A tile is full at this many members, or once it holds this many places or cells.
 constexpr std::size_t kTileMembers = 64;
-// Not a power of two, which would crowd a row's leaves into one cache set.
-constexpr std::size_t kLeafStride = kTileRows + 16;
+constexpr std::size_t kTileSize = std::size_t{1} << 16U;
 
-// Writes the cells for one member's leaf: its vote, or its outputs. `Width` is their number, or 0
-// for any; the common ones are copied with no loop.
+// Writes a leaf's vote, or adds its outputs to cells that are zero.
+template <class Cell>
+void work_out(const Leaves& leaves, std::uint32_t leaf, Cell* cells) {
+  if constexpr (std::is_integral_v<Cell>) {
+    *cells = static_cast<Cell>(leaves.vote(leaf));
+  } else {
+    leaves.emit(leaf, Signal::value,
+                [&](std::size_t output, double amount) { cells[output] = amount; });
+  }
+}
+
+// Fills a block of the table's rows from left to right. `Width` is the cells an answer, or 0 for
+// any number; the common ones are copied with no loop.
 template <class Cell, std::size_t Width>
-class CellWriter {
+class TileWriter {
  public:
-  // A few leaves, up to `highest`, are worked out once, so that writing them is a copy.
-  void prepare(const Leaves& leaves, std::uint32_t highest, std::size_t rows) {
-    leaves_ = &leaves;
-    width_ = Width != 0 ? Width : leaves.classes();
-    is_listed_ = highest < rows && highest < listed_.size() / width_;
-    for (std::uint32_t leaf = 0; is_listed_ && leaf <= highest; ++leaf) {
-      if (leaves.contains(leaf)) work_out(leaf, &listed_[leaf * width_]);
+  TileWriter(Matrix<Cell>& table, std::size_t first_row, std::size_t rows, std::size_t width)
+      : corner_(table.row(first_row)),
+        row_cells_(table.columns()),
+        rows_(rows),
+        width_(width),
+        // A power of two would crowd a row's places into one cache set.
+        stride_(rows | 16U),
+        places_(std::min(kTileMembers, divide_up(kTileSize, rows)) * stride_) {}
+
+  // Answers are worked out for each leaf or for each row, whichever are fewer.
+  void add(const Leaves& leaves, const std::uint32_t* found) {
+    const std::size_t rows = rows_;
+    const auto first = static_cast<std::uint32_t>(answers_.size() / width_);
+    answers_.resize((first + std::min(rows, leaves.end())) * width_, 0);
+    Cell* const answers = &answers_[first * width_];
+    std::uint32_t* const places = &places_[members_ * stride_];
+    if (leaves.end() < rows) {
+      for (std::uint32_t leaf = 0; leaf < leaves.end(); ++leaf) {
+        if (leaves.contains(leaf)) work_out(leaves, leaf, answers + leaf * width_);
+      }
+      for (std::size_t row = 0; row < rows; ++row) places[row] = first + found[row];
+    } else {
+      for (std::uint32_t row = 0; row < rows; ++row) {
+        work_out(leaves, found[row], answers + row * width_);
+        places[row] = first + row;
+      }
     }
+    if (++members_ * stride_ == places_.size() || answers_.size() >= kTileSize) flush();
   }
 
-  // Returns the end of the cells.
-  Cell* write(std::uint32_t leaf, Cell* cells) const {
+  void flush() {
     const std::size_t width = Width != 0 ? Width : width_;
-    if (is_listed_) {
-      for (std::size_t at = 0; at < width; ++at) cells[at] = listed_[leaf * width + at];
-    } else {
-      work_out(leaf, cells);
+    const Cell* __restrict const answers = answers_.data();
+    for (std::size_t row = 0; row < rows_; ++row) {
+      Cell* __restrict cells = corner_ + row * row_cells_;
+      const std::uint32_t* place = &places_[row];
+#pragma GCC unroll 4
+      for (std::size_t left = members_; left > 0; --left, place += stride_, cells += width) {
+        std::memcpy(cells, answers + *place * width, width * sizeof(Cell));
+      }
     }
-    return cells + width;
+    corner_ += std::exchange(members_, 0) * width;
+    answers_.clear();
   }
 
  private:
-  void work_out(std::uint32_t leaf, Cell* cells) const {
-    if constexpr (std::is_integral_v<Cell>) {
-      *cells = static_cast<Cell>(leaves_->vote(leaf));
-    } else {
-      std::fill_n(cells, Width != 0 ? Width : width_, 0.0);
-      leaves_->emit(leaf, Signal::value,
-                    [&](std::size_t output, double amount) { cells[output] = amount; });
-    }
-  }
-
-  const Leaves* leaves_;
+  Cell* corner_;
+  std::size_t row_cells_;
+  std::size_t rows_;
   std::size_t width_;
-  bool is_listed_;
-  // The writers of a tile must not lie a power of two apart either.
-  std::array<Cell, 200> listed_;
+  std::size_t stride_;
+  std::size_t members_ = 0;
+  // (members, stride): where among the answers each row's is.
+  Buffer<std::uint32_t> places_;
+  Buffer<Cell> answers_;
 };
 
 template <class Cell, std::size_t Width>
 Matrix<Cell> tabulate(const BagState& state, const Features& features, const Execution& execution) {
   Job job(execution);
-  state.feature_check(features).check_all(job);
-  const std::size_t members = state.members.size();
+  const bool has_missing = state.feature_check(features).check_all(job);
+  const std::size_t rows = features.rows();
   const std::size_t width = Width != 0 ? Width : state.shape.classes;
-  Matrix<Cell> table(features.rows(), members * width);
+  Matrix<Cell> table(rows, state.members.size() * width);
 
-  const Member& front = *state.members.front();
-  CellWriter<Cell, Width> for_votes;
-  for_votes.prepare(front.leaves(), static_cast<std::uint32_t>(state.shape.outputs() - 1),
-                    features.rows());
   const auto take_votes = [&](std::size_t row, std::size_t first,
                               std::span<const std::int32_t> votes) {
-    Cell* cells = table.row(row) + first * width;
-    for (const std::int32_t vote : votes) {
-      cells = for_votes.write(static_cast<std::uint32_t>(vote), cells);
+    Cell* const cells = table.row(row) + first * width;
+    if constexpr (std::is_integral_v<Cell>) {
+      std::ranges::copy(votes, cells);
+    } else {
+      std::fill_n(cells, votes.size() * width, 0.0);
+      for (std::size_t at = 0; at < votes.size(); ++at) cells[at * width + votes[at]] = 1;
     }
   };
+  const Member& front = *state.members.front();
   if (front.vote_together(state.members, features, job, take_votes)) return table;
 
-  const std::size_t tiles_across = divide_up(members, kTileMembers);
-  const std::size_t tiles = divide_up(features.rows(), kTileRows) * tiles_across;
-  const double nanoseconds = 5.0 * static_cast<double>(table.rows() * table.columns());
-  job.for_each(tiles, nanoseconds, [&](std::size_t tile, std::size_t /*worker*/) {
-    const std::size_t first_row = tile / tiles_across * kTileRows;
-    const std::size_t first = tile % tiles_across * kTileMembers;
-    const std::size_t count = std::min(kTileRows, features.rows() - first_row);
-    const std::size_t stride = count == kTileRows ? kLeafStride : count;
-    std::array<std::uint32_t, kTileRows> rows;
-    std::iota(rows.begin(), rows.begin() + count, static_cast<std::uint32_t>(first_row));
-    Buffer<CellWriter<Cell, Width>> writers(std::min(kTileMembers, members - first));
-    Buffer<std::uint32_t> leaves(writers.size() * stride);
-    for (std::size_t index = 0; index < writers.size(); ++index) {
-      job.checkpoint();
-      const Member& member = *state.members[first + index];
-      const std::span<std::uint32_t> found(&leaves[index * stride], count);
-      member.route(features, {rows.data(), count}, found.data());
-      std::uint32_t highest = 0;
-      for (const std::uint32_t leaf : found) highest = std::max(highest, leaf);
-      writers[index].prepare(member.leaves(), highest, count);
-    }
-    for (std::size_t at = 0; at < count; ++at) {
-      Cell* cells = table.row(first_row + at) + first * width;
-      for (std::size_t index = 0; index < writers.size(); ++index) {
-        cells = writers[index].write(leaves[index * stride + at], cells);
-      }
-    }
+  const auto router = front.router(state.members, state.shape, rows, job);
+  const std::size_t block =
+      std::min({router->block_rows(), divide_up(kTileSize, width), divide_up(rows, job.threads())});
+  const double nanoseconds = 2.0 * static_cast<double>(rows * table.columns());
+  job.for_each_block(rows, block, nanoseconds, [&](std::size_t first_row, std::size_t count, auto) {
+    TileWriter<Cell, Width> writer(table, first_row, count, width);
+    router->route(features.slice(first_row, count), has_missing, {}, job,
+                  [&](std::size_t member, const std::uint32_t* leaves) {
+                    writer.add(state.members[member]->leaves(), leaves);
+                  });
+    writer.flush();
   });
   return table;
 }

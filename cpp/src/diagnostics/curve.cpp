@@ -106,7 +106,7 @@ OutOfBagCurve out_of_bag_curve(const Bag& bag, const Dataset& training,
   for (std::size_t run = 0; run < runs; ++run) total_weight += sum_run(&weights[run * kRun]);
 
   RunningEstimates estimates(bag.state(), training, {weights.data(), rows});
-  const std::size_t batch = std::min(out_of_bag_batch(rows), bag.size());
+  const std::size_t batch = std::min(out_of_bag_batch(training.features), bag.size());
   std::vector<Totals> changes(batch * runs);
   std::vector<Totals> current(runs, {0, 0});
   OutOfBagCurve curve;
@@ -128,7 +128,10 @@ OutOfBagCurve out_of_bag_curve(const Bag& bag, const Dataset& training,
     }
   };
   Job job(execution);
-  sweep_out_of_bag(bag.state(), training.features, job, add_block, add_points);
+  for_each_out_of_bag_batch(bag.state(), training.features, job, [&](const OutOfBagBatch& next) {
+    next.sweep(add_block);
+    add_points(next.members.size());
+  });
   return curve;
 }
 

@@ -70,13 +70,8 @@ Matrix<std::uint64_t> left_out_by_row(const SamplingPlan& plan, std::size_t memb
   const double nanoseconds = 2.0 * static_cast<double>(rows * members);
   job.for_each_block(members, 64, nanoseconds, [&](std::size_t first, std::size_t count, auto) {
     const LeftOutRows left_out(plan.sampler(), first, count, job);
-    std::vector<std::uint64_t> words(rows);
-    Buffer<std::uint32_t> listed(rows);
-    for (std::size_t bit = 0; bit < count; ++bit) {
-      job.checkpoint();
-      const std::size_t found = left_out.list(bit, 0, rows, listed.data());
-      for (std::size_t at = 0; at < found; ++at) words[listed[at]] |= std::uint64_t{1} << bit;
-    }
+    Buffer<std::uint64_t> words(round_up(rows, kRowsPerWord));
+    BAGBLEND_KERNEL(transpose_sets)(left_out.sets(0, rows), words.data());
     std::ranges::transform(order, table.row(first / 64), [&](auto row) { return words[row]; });
   });
   return table;

@@ -27,9 +27,8 @@ Leaves Leaves::read(ByteReader& reader, std::size_t classes) {
 }
 
 std::uint32_t Leaves::next_leaf() const {
-  const std::size_t leaf = classes_ + entries_.size();
-  require(leaf < kMaxCount, "a tree has too many leaves. Limit its depth.");
-  return static_cast<std::uint32_t>(leaf);
+  require(end() < kMaxCount, "a tree has too many leaves. Limit its depth.");
+  return static_cast<std::uint32_t>(end());
 }
 
 std::uint32_t Leaves::add_estimate(double estimate) {

@@ -44,6 +44,8 @@ class Leaves {
   [[nodiscard]] std::size_t classes() const { return classes_; }
   [[nodiscard]] bool is_certain(std::uint32_t leaf) const { return leaf < classes_; }
   [[nodiscard]] bool all_certain() const { return entries_.empty(); }
+  // Every leaf's number is below this.
+  [[nodiscard]] std::size_t end() const { return classes_ + entries_.size(); }
   [[nodiscard]] bool contains(std::uint32_t leaf) const;
   [[nodiscard]] double estimate(std::uint32_t leaf) const { return entries_[leaf].value; }
   [[nodiscard]] std::uint32_t vote(std::uint32_t leaf) const {

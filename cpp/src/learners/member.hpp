@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -12,6 +14,7 @@
 #include "bagblend/learner.hpp"
 #include "bagblend/matrix.hpp"
 #include "learners/leaves.hpp"
+#include "learners/router.hpp"
 #include "runtime/bytes.hpp"
 #include "runtime/job.hpp"
 
@@ -60,7 +63,8 @@ class Scorer {
                    Job& job) const = 0;
 };
 
-// Takes the votes of members first_member, first_member + 1, ... on one row.
+// Takes the votes of members first_member, first_member + 1, ... on one row. Members come 64 at a
+// time, but for the last few, and a row's votes all come on one thread.
 using VoteSink = FunctionRef<void(std::size_t row, std::size_t first_member,
                                   std::span<const std::int32_t> votes)>;
 
@@ -78,6 +82,10 @@ class Member {
   // Writes the leaf of each listed row.
   virtual void route(const Features& features, std::span<const std::uint32_t> rows,
                      std::uint32_t* leaves) const = 0;
+  // The leaves that rows can reach, if there are at most two. A lone leaf is given twice.
+  [[nodiscard]] virtual std::optional<std::array<std::uint32_t, 2>> two_leaves() const {
+    return std::nullopt;
+  }
   // The same member for data that holds just `columns`, which ascend and may repeat.
   [[nodiscard]] virtual detail::MemberPtr restricted_to(
       std::span<const std::uint32_t> columns) const = 0;
@@ -87,6 +95,10 @@ class Member {
   // Compiles an ensemble of members like this one. The default routes them one by one.
   [[nodiscard]] virtual std::unique_ptr<detail::Scorer> compile(const detail::Ensemble& ensemble,
                                                                 detail::Job& job) const;
+  // A router for members like this one, which outlive it and will each get about `rows` rows.
+  [[nodiscard]] virtual std::unique_ptr<detail::Router> router(
+      std::span<const detail::MemberPtr> members, const detail::ModelShape& shape, std::size_t rows,
+      detail::Job& job) const;
 
   // For members like this one whose leaves are all certain: passes every vote to `sink`, on many
   // threads, if that is quicker than routing them one by one. Otherwise returns false.

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "runtime/job.hpp"
+#include "sampling/row_bits.hpp"
 #include "sampling/uniform_draws.hpp"
 
 namespace bagblend::detail {
@@ -16,6 +17,21 @@ constexpr std::uint32_t kCoinSides = 1U << 31U;
 
 using Chunk = std::array<std::uint32_t, kDrawChunk>;
 static_assert(kDrawChunk % DrawStream::kStep == 0);
+
+// Floyd's algorithm: a unit drawn again is replaced by the newest. Both are written every time, so
+// that no address waits for a load.
+std::vector<std::uint64_t> mark_at_random(std::uint32_t units, std::uint32_t marks,
+                                          std::uint64_t key) {
+  std::vector<std::uint64_t> marked(divide_up(units, 64));
+  Random random(key);
+  for (std::uint32_t newest = units - marks; newest < units; ++newest) {
+    const std::uint32_t drawn = random.below(newest + 1);
+    const std::uint64_t word = marked[drawn / 64];
+    marked[drawn / 64] = word | std::uint64_t{1} << (drawn % 64);
+    marked[newest / 64] |= (word >> (drawn % 64) & 1U) << (newest % 64);
+  }
+  return marked;
+}
 
 }  // namespace
 
@@ -98,30 +114,26 @@ void Pool::draw_with_replacement(std::uint64_t key, RowSink sink) const {
   }
 }
 
-// Floyd's algorithm marks the chosen units or, if they are fewer, the others.
+// Marks the chosen units or, if they are fewer, the others.
 void Pool::draw_without_replacement(std::uint64_t key, RowSink sink) const {
   const bool marks_others = quota_ > size_ / 2;
   const auto marks = static_cast<std::uint32_t>(marks_others ? size_ - quota_ : quota_);
-  std::vector<std::uint64_t> marked(divide_up(size_, 64));
-  Random random(key);
-  for (std::uint32_t newest = size_ - marks; newest < size_; ++newest) {
-    const std::uint32_t drawn = random.below(newest + 1);
-    const std::uint32_t unit = ((marked[drawn / 64] >> (drawn % 64)) & 1U) != 0 ? newest : drawn;
-    marked[unit / 64] |= std::uint64_t{1} << (unit % 64);
+  std::vector<std::uint64_t> chosen = mark_at_random(size_, marks, key);
+  if (marks_others) {
+    for (std::uint64_t& word : chosen) word = ~word;
+    chosen.back() &= ~std::uint64_t{0} >> (kRowsPerWord * chosen.size() - size_);
   }
 
+  constexpr std::size_t kHalfChunk = kDrawChunk / 2 / kRowsPerWord;
+  const auto list_rows = BAGBLEND_KERNEL(list_rows);
   Chunk positions;
   std::size_t count = 0;
-  std::size_t left = quota_;
-  for (std::size_t word = 0; left > 0; ++word) {
-    for (auto bits = marks_others ? ~marked[word] : marked[word]; bits != 0 && left > 0;
-         bits &= bits - 1) {
-      positions[count++] = static_cast<std::uint32_t>(64 * word + std::countr_zero(bits));
-      if (--left == 0 || count == kDrawChunk) {
-        deliver({positions.data(), std::exchange(count, 0)}, sink);
-      }
-    }
+  for (std::size_t word = 0; word < chosen.size(); word += kHalfChunk) {
+    const std::size_t end = std::min(word + kHalfChunk, chosen.size());
+    count += list_rows({&chosen[word], end - word}, word * kRowsPerWord, &positions[count]);
+    if (count > kDrawChunk / 2) deliver({positions.data(), std::exchange(count, 0)}, sink);
   }
+  if (count > 0) deliver({positions.data(), count}, sink);
 }
 
 void Pool::deliver(std::span<std::uint32_t> positions, RowSink sink) const {

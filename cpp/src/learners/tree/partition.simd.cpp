@@ -5,7 +5,7 @@
 #include <span>
 
 #include "learners/tree/strips.simd.hpp"
-#include "learners/tree_model/lanes.simd.hpp"
+#include "runtime/lanes.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN

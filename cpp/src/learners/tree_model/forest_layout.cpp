@@ -53,7 +53,7 @@ unsigned height(const ServingNode<Key>* node, unsigned offset_bits, unsigned lim
 
 }  // namespace
 
-ForestSurvey::ForestSurvey(const Ensemble& ensemble, Job& job)
+ForestSurvey::ForestSurvey(const Ensemble& ensemble, Tickets kind, Job& job)
     : slots(ensemble.shape.columns), first_nodes{0}, has_table(ensemble.members.size()) {
   const std::size_t trees = ensemble.members.size();
   std::size_t most_nodes = 0;
@@ -77,7 +77,7 @@ ForestSurvey::ForestSurvey(const Ensemble& ensemble, Job& job)
       highest = std::max({highest, split.left, split.right});
     }
     const std::size_t leaves = tree.splits().size() + 1;
-    has_table[index] = deserves_table(ensemble, leaves, uncertain);
+    has_table[index] = kind != Tickets::leaves && deserves_table(ensemble, leaves, uncertain);
     highest_leaves[index] = highest - kLeafLink;
   };
   job.for_each(trees, static_cast<double>(first_nodes.back()), survey_tree);

@@ -70,9 +70,12 @@ struct ServingTree {
   std::vector<double> table;
 };
 
+// `leaves` makes no tables, so that under Signal::value every ticket is a number in Leaves.
+enum class Tickets : std::uint8_t { quickest_to_sum, leaves };
+
 // What one pass over the plain trees finds out, whatever the keys.
 struct ForestSurvey {
-  ForestSurvey(const Ensemble& ensemble, Job& job);
+  ForestSurvey(const Ensemble& ensemble, Tickets kind, Job& job);
 
   // The column of each slot, ascending; never empty.
   std::vector<std::uint32_t> columns;

@@ -12,17 +12,12 @@
 #include <utility>
 #include <vector>
 
-#include "learners/tree_model/forest_layout.hpp"
-#include "learners/tree_model/forest_walk.hpp"
+#include "learners/tree_model/serving_forest.hpp"
 #include "learners/tree_model/stream_in.hpp"
 
 namespace bagblend::detail {
 namespace {
 
-// Tiles and sums share the second-level cache with one tree.
-constexpr std::size_t kBlockBytes = std::size_t{1} << 19U;
-// Enough that the last, deepest walks of a batch are a small part of it.
-constexpr std::size_t kTicketsPerBatch = 8192;
 // Fewer rows than this are not worth dropping.
 constexpr std::size_t kFewestRowsToDrop = 32;
 
@@ -86,83 +81,55 @@ class OpenRows {
 class ForestScorer final : public Scorer {
  public:
   ForestScorer(const Ensemble& ensemble, Job& job)
-      : ensemble_(ensemble),
-        survey_(ensemble_, job),
-        narrow_(ensemble_, survey_),
-        wide_(ensemble_, survey_),
-        swings_(trees() + 1) {
-    if (ensemble_.shape.classes > 0) {
-      ensemble_.members[0]->leaves().emit(0, ensemble_.signal,
-                                          [&](std::uint32_t, double amount) { certain_ = amount; });
+      : forest_(ensemble, Tickets::quickest_to_sum, job),
+        outputs_(ensemble.shape.outputs()),
+        swings_(trees() + 1),
+        steps_per_row_(trees() *
+                       static_cast<std::size_t>(std::bit_width(forest_.nodes() / trees()))) {
+    if (ensemble.shape.classes > 0) {
+      ensemble.members[0]->leaves().emit(0, ensemble.signal,
+                                         [&](std::uint32_t, double amount) { certain_ = amount; });
     }
     for (std::size_t tree = trees(); tree-- > 0;) {
-      swings_[tree] = swings_[tree + 1] + std::abs(ensemble_.weights[tree]) * certain_;
+      swings_[tree] = swings_[tree + 1] + std::abs(ensemble.weights[tree]) * certain_;
     }
-    const std::size_t nodes = survey_.first_nodes.back() / trees();
-    steps_per_row_ = trees() * static_cast<std::size_t>(std::bit_width(nodes));
   }
 
-  [[nodiscard]] std::size_t block_rows() const override {
-    const std::size_t row_bytes = 4 * survey_.columns.size() + 8 * ensemble_.shape.outputs();
-    return std::clamp<std::size_t>(kBlockBytes / row_bytes / 64 * 64, 64, 4096);
-  }
-
+  [[nodiscard]] std::size_t block_rows() const override { return forest_.block_rows(); }
   [[nodiscard]] double nanoseconds_per_row() const override {
-    return 0.5 * static_cast<double>(steps_per_row_ + survey_.columns.size());
+    return 0.5 * static_cast<double>(steps_per_row_ + forest_.slots());
   }
 
   void sum(const Features& block, bool has_missing, Need need, double* sums,
            Job& job) const override {
-    if (survey_.fits_32_bits && block.as<float>() != nullptr) {
-      sum_with(narrow_, block, has_missing, need, sums, job);
-    } else {
-      sum_with(wide_, block, has_missing, need, sums, job);
-    }
+    std::fill_n(sums, block.rows() * outputs_, 0.0);
+    forest_.with_tiles(block, has_missing, job, [&](const auto& layout, auto& tiles) {
+      sum_tiles(layout, tiles, need, sums, job);
+    });
   }
 
  private:
-  [[nodiscard]] std::size_t trees() const { return ensemble_.members.size(); }
+  [[nodiscard]] std::size_t trees() const { return forest_.trees(); }
 
   template <class Key>
-  void sum_with(ForestLayout<Key>& forest, const Features& block, bool has_missing, Need need,
-                double* sums, Job& job) const {
-    forest.complete(job);
-    const std::size_t rows = block.rows();
-    const std::size_t slots = survey_.columns.size();
-    const std::size_t second_copy = has_missing ? forest.second_copy() : 0;
-    const std::size_t stride = second_copy + slots * kTileRows<Key>;
-    Buffer<Key> keys(divide_up(rows, kTileRows<Key>) * stride);
-    Tiles<Key> tiles{keys.data(), rows, stride, second_copy};
-    BAGBLEND_KERNEL(fill_tiles<Key>)(block, survey_.columns, tiles);
-    std::fill_n(sums, rows * ensemble_.shape.outputs(), 0.0);
-
-    const std::size_t capacity = std::clamp(kTicketsPerBatch, rows, rows * trees());
-    Buffer<std::uint32_t> tickets(capacity + kTileRows<Key>);
-    OpenRows<Key> open(tiles, slots, sums, ensemble_.shape.classes);
+  void sum_tiles(const ForestLayout<Key>& layout, Tiles<Key>& tiles, Need need, double* sums,
+                 Job& job) const {
+    OpenRows<Key> open(tiles, forest_.slots(), sums, outputs_);
     // Dropping a row copies its keys, which shallow trees do not repay.
-    const bool may_drop =
-        need == Need::winner && rows >= kFewestRowsToDrop && steps_per_row_ > 16 * slots;
+    const bool may_drop = need == Need::winner && tiles.rows >= kFewestRowsToDrop &&
+                          steps_per_row_ > 16 * forest_.slots();
     std::size_t next_drop = 0;
-    for (std::size_t first = 0; first < trees() && tiles.rows > 0;) {
-      if (first > 0) job.checkpoint();
-      const std::size_t end = batch_end(first, capacity / tiles.rows);
-      BAGBLEND_KERNEL(find_tickets<Key>)(forest, first, end - first, tiles, tickets.data());
-      for (const std::uint32_t* found = tickets.data(); first < end; ++first, found += tiles.rows) {
-        add_signals(first, forest.tree(first).table, {found, tiles.rows}, sums);
-      }
+    const auto add_tree = [&](std::size_t tree, const std::uint32_t* tickets) {
+      add_signals(tree, layout.tree(tree).table, {tickets, tiles.rows}, sums);
+    };
+    const auto drop_settled_rows = [&](std::size_t end) {
       if (may_drop && end >= next_drop && end < trees() && 2 * swings_[end] < swings_[0]) {
         open.drop_leads_above(swings_[end] + rounding_margin());
         next_drop = end + trees() / 16;
       }
-    }
+    };
+    forest_.walk(layout, tiles, {}, job, add_tree, drop_settled_rows);
     open.restore_order();
-  }
-
-  [[nodiscard]] std::size_t batch_end(std::size_t first, std::size_t most_trees) const {
-    std::size_t end = std::min(trees(), first + most_trees);
-    const auto nodes = [&] { return survey_.first_nodes[end] - survey_.first_nodes[first]; };
-    while (!std::in_range<std::uint32_t>(nodes())) --end;
-    return end;
   }
 
   // Covers the rounding of two sums and of the swings, with room for the link that follows.
@@ -172,35 +139,34 @@ class ForestScorer final : public Scorer {
 
   void add_signals(std::size_t tree, const std::vector<double>& table,
                    std::span<const std::uint32_t> tickets, double* sums) const {
-    const std::size_t outputs = ensemble_.shape.outputs();
+    const Ensemble& ensemble = forest_.ensemble();
+    const std::size_t outputs = outputs_;
     if (!table.empty()) {
       stream_in(std::as_bytes(std::span(table)), tickets.size() / 8);
       BAGBLEND_KERNEL(add_table_rows)(tickets, table.data(), outputs, sums);
       return;
     }
-    const double weight = ensemble_.weights[tree];
+    const double weight = ensemble.weights[tree];
     const double certain = weight * certain_;
     for (const std::uint32_t leaf : tickets) {
       if (leaf < outputs) [[likely]] {
         sums[leaf] += certain;
       } else {
-        ensemble_.members[tree]->leaves().emit(
-            leaf, ensemble_.signal,
+        ensemble.members[tree]->leaves().emit(
+            leaf, ensemble.signal,
             [&](std::uint32_t label, double amount) { sums[label] += weight * amount; });
       }
       sums += outputs;
     }
   }
 
-  Ensemble ensemble_;
-  ForestSurvey survey_;
-  mutable ForestLayout<std::uint32_t> narrow_;
-  mutable ForestLayout<std::uint64_t> wide_;
+  ServingForest forest_;
+  std::size_t outputs_;
   // The signal of a leaf that is certain of its class, which no other leaf exceeds.
   double certain_ = 0;
   // The most that the trees from each on can change a lead.
   std::vector<double> swings_;
-  std::size_t steps_per_row_ = 0;
+  std::size_t steps_per_row_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "learners/tree_model/forest_layout.hpp"
 #include "runtime/dispatch.hpp"
+#include "sampling/row_bits.hpp"
 
 namespace bagblend::detail {
 
@@ -32,10 +33,10 @@ BAGBLEND_DECLARE_KERNELS(
   void fill_tiles(const Features& block, std::span<const std::uint32_t> columns,
                   const Tiles<Key>& tiles);
   // Writes (trees, rows) tickets, and may write a tile's worth beyond them. The trees have fewer
-  // than 2^32 nodes in all.
+  // than 2^32 nodes in all. `wanted` is as for Router::route.
   template <class Key>
   void find_tickets(const ForestLayout<Key>& forest, std::size_t first_tree, std::size_t trees,
-                    const Tiles<Key>& tiles, std::uint32_t* tickets);
+                    const Tiles<Key>& tiles, const RowSets& wanted, std::uint32_t* tickets);
   // Adds each ticket's row of the table to that ticket's row of sums.
   void add_table_rows(std::span<const std::uint32_t> tickets, const double* table,
                       std::size_t outputs, double* sums);

@@ -1,6 +1,7 @@
 #include "learners/tree_model/forest_walk.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -8,8 +9,8 @@
 #include <utility>
 
 #include "learners/tree_model/crown.simd.hpp"
-#include "learners/tree_model/lanes.simd.hpp"
 #include "learners/tree_model/stream_in.hpp"
+#include "runtime/lanes.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -29,7 +30,8 @@ class Walk {
         offset_mask_(static_cast<Key>(forest.second_copy() - 1 + tiles.second_copy)),
         tickets_(tickets) {}
 
-  void start(std::size_t index, std::size_t first_place) {
+  // `wanted` is the rows that need a ticket, or null for all.
+  void start(std::size_t index, const std::uint64_t* wanted, std::size_t first_place) {
     const ServingTree<Key>& tree = forest_.tree(index);
     const Crown<Key> crown(tree, tiles_, offset_mask_);
     const auto root = static_cast<Key>(forest_.nodes(index).data() - nodes_);
@@ -38,11 +40,8 @@ class Walk {
       const std::size_t count = std::min(kGroupRows, tiles_.rows - row);
       const std::size_t place = first_place + row;
       if (count < kFewestCrownRows) {
-        for (std::size_t next = 0; next < count; ++next, ++active_) {
-          at_[active_] = root;
-          rows_[active_] = static_cast<Key>(tiles_.row(row + next) - tiles_.keys);
-          places_[active_] = static_cast<Key>(place + next);
-        }
+        constexpr std::uint32_t kAtRoot[kFewestCrownRows]{};
+        launch_some(row, (1U << count) - 1, kAtRoot, root, place);
       } else if (tree.fits_in_crown) {
         crown.cross(row, count, tickets_ + place);
       } else if (tree.fixed_steps > 0) {
@@ -51,7 +50,11 @@ class Walk {
       } else {
         std::uint32_t exits[kGroupRows];
         crown.cross(row, count, exits);
-        launch(row, count, exits, root, place);
+        if (wanted == nullptr) {
+          launch(row, count, exits, root, place);
+        } else {
+          launch_some(row, wanted[row / kGroupRows], exits, root, place);
+        }
       }
       if (active_ >= kInFlight) advance_below(kInFlight);
     }
@@ -61,7 +64,7 @@ class Walk {
 
  private:
   static constexpr std::size_t kWidth = kLanes<Key>;
-  static constexpr std::size_t kGroupRows = 64;
+  static constexpr std::size_t kGroupRows = kRowsPerWord;
   static constexpr std::size_t kFewestCrownRows = 4;
   static constexpr std::size_t kInFlight = 192;
   static constexpr std::size_t kCapacity = kInFlight + kGroupRows + kTileRows<Key>;
@@ -112,6 +115,18 @@ class Walk {
       }
     }
     active_ += count;
+  }
+
+  void launch_some(std::size_t row, std::uint64_t chosen, const std::uint32_t* exits, Key root,
+                   std::size_t place) {
+    std::size_t active = active_;
+    for (; chosen != 0; chosen &= chosen - 1, ++active) {
+      const auto next = static_cast<std::size_t>(std::countr_zero(chosen));
+      at_[active] = root + exits[next];
+      rows_[active] = static_cast<Key>(tiles_.row(row + next) - tiles_.keys);
+      places_[active] = static_cast<Key>(place + next);
+    }
+    active_ = active;
   }
 
   [[gnu::noinline]] void advance_below(std::size_t limit) {
@@ -204,15 +219,18 @@ class Walk {
 
 template <class Key>
 void find_tickets(const ForestLayout<Key>& forest, std::size_t first_tree, std::size_t trees,
-                  const Tiles<Key>& tiles, std::uint32_t* tickets) {
+                  const Tiles<Key>& tiles, const RowSets& wanted, std::uint32_t* tickets) {
   Walk<Key> walk(forest, first_tree, tiles, tickets);
-  for (std::size_t done = 0; done < trees; ++done) walk.start(first_tree + done, done * tiles.rows);
+  for (std::size_t done = 0; done < trees; ++done) {
+    const std::size_t tree = first_tree + done;
+    walk.start(tree, wanted.data == nullptr ? nullptr : &wanted(tree, 0), done * tiles.rows);
+  }
   walk.finish();
 }
 
 template void find_tickets(const ForestLayout<std::uint32_t>&, std::size_t, std::size_t,
-                           const Tiles<std::uint32_t>&, std::uint32_t*);
+                           const Tiles<std::uint32_t>&, const RowSets&, std::uint32_t*);
 template void find_tickets(const ForestLayout<std::uint64_t>&, std::size_t, std::size_t,
-                           const Tiles<std::uint64_t>&, std::uint32_t*);
+                           const Tiles<std::uint64_t>&, const RowSets&, std::uint32_t*);
 
 BAGBLEND_SIMD_END

@@ -50,6 +50,12 @@ void TreeMember::write(ByteWriter& writer) const {
   leaves().write(writer);
 }
 
+std::optional<std::array<std::uint32_t, 2>> TreeMember::two_leaves() const {
+  if (splits_.size() > 1) return std::nullopt;
+  if (splits_.empty()) return std::array{root_ & ~kLeafLink, root_ & ~kLeafLink};
+  return std::array{splits_[0].left & ~kLeafLink, splits_[0].right & ~kLeafLink};
+}
+
 MemberPtr TreeMember::restricted_to(std::span<const std::uint32_t> columns) const {
   std::vector<Split> splits = splits_;
   for (Split& split : splits) {

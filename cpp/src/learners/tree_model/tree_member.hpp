@@ -50,10 +50,14 @@ class TreeMember final : public Member {
   [[nodiscard]] bool accepts_missing() const override { return true; }
   void route(const Features& features, std::span<const std::uint32_t> rows,
              std::uint32_t* leaves) const override;
+  [[nodiscard]] std::optional<std::array<std::uint32_t, 2>> two_leaves() const override;
   [[nodiscard]] MemberPtr restricted_to(std::span<const std::uint32_t> columns) const override;
   void add_importances(double weight, std::span<double> totals) const override;
   void write(ByteWriter& writer) const override;
   [[nodiscard]] std::unique_ptr<Scorer> compile(const Ensemble& ensemble, Job& job) const override;
+  [[nodiscard]] std::unique_ptr<Router> router(std::span<const MemberPtr> members,
+                                               const ModelShape& shape, std::size_t rows,
+                                               Job& job) const override;
 
  private:
   std::uint32_t root_;
