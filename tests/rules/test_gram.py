@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bagblend.rules import Linear
-from bagblend.rules._quadratic import grams_by_fold
+from bagblend.rules._gram import grams_by_fold
 from reference.predictions import numbers
 
 

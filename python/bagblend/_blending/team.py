@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.parallel import Parallel, delayed
@@ -56,7 +58,7 @@ class Reader:
             output = predict_votes(member, X, self.classes)
         else:
             output = predict_probabilities(member, X, self.classes)
-        if output.shape != self.blank(n_rows).shape:
+        if output.shape != self._shape(n_rows):
             raise ValueError(f"Its predictions for {n_rows} rows have shape {output.shape}.")
         if not np.isfinite(output).all():
             raise ValueError("It predicted NaN or infinity. Fix its input, or drop it.")
@@ -74,14 +76,17 @@ class Reader:
     def blank(self, n_rows: int) -> NDArray[Any]:
         """Return a stand-in for the output of a member that is not run."""
         if self.classes is None or self.hard:
-            return np.broadcast_to(np.int32(0) if self.hard else 0.0, n_rows)
-        return np.broadcast_to(1 / len(self.classes), (n_rows, len(self.classes)))
+            return np.zeros(n_rows, np.int32 if self.hard else np.float64)
+        return np.broadcast_to(1 / len(self.classes), self._shape(n_rows))
 
     def gather(self, outputs: Sequence[NDArray[Any]], n_jobs: int | None) -> Outputs:
         values = np.stack(outputs, axis=1)
         if self.classes is None:
             return Numbers(values, n_jobs=n_jobs)
         return (Votes if self.hard else Probabilities)(values, self.classes, n_jobs=n_jobs)
+
+    def _shape(self, n_rows: int) -> tuple[int, ...]:
+        return (n_rows,) if self.classes is None or self.hard else (n_rows, len(self.classes))
 
 
 @dataclass(frozen=True)
@@ -94,10 +99,13 @@ class Team:
     def outputs(self, X: Any, n_jobs: int | None, needed: Any = None) -> Outputs:
         """Run the members, or only the ``needed`` ones."""
         names = [name for t, name in enumerate(self.models) if needed is None or needed[t]]
-        # Threads, since sending a model to another process costs more than running it.
-        results = Parallel(n_jobs, require="sharedmem")(
-            delayed(self.reader.read_together)(name, self.models[name], X) for name in names
-        )
+        read, calls = self.reader.read_together, [(name, self.models[name], X) for name in names]
+        if effective_n_jobs(n_jobs) == 1:
+            # Setting joblib up would take as long as predicting a row.
+            results = list(starmap(read, calls))
+        else:
+            # Threads, since sending a model to another process costs more than running it.
+            results = Parallel(n_jobs, require="sharedmem")(starmap(delayed(read), calls))
         found, blank = dict(zip(names, results, strict=True)), self.reader.blank(count_rows(X))
         return self.reader.gather([found.get(name, blank) for name in self.models], n_jobs)
 
@@ -142,33 +150,19 @@ class Trainer:
         task: tuple[str, int],
     ) -> tuple[str, Any, NDArray[Any]]:
         name, index = task
+        data, (rows, held_out) = self.data, splits[index]
         with blaming(name):
             member = seeded_clone(self.members[name], seeds[name], keep_own_seeds=True)
-        params = self.params[name]
-        return _train_one(name, member, params, self.data, self.reader, splits[index], keep[index])
-
-
-def _train_one(
-    name: str,
-    member: Any,
-    params: Mapping[str, Any],
-    data: TrainingData,
-    reader: Reader,
-    split: Split,
-    keep: bool,
-) -> tuple[str, Any, NDArray[Any]]:
-    rows = split.trained
-    with blaming(name):
-        if not isinstance(member, FrozenEstimator):
-            member = fit_member(
-                member,
-                take_rows(data.table, rows),
-                data.user_y(rows),
-                classify=data.classes is not None,
-                sample_weight=None if data.weights is None else data.weights[rows],
-                params=take_params(params, rows, len(data.y)),
-            )
-        output = reader.blank(0)
-        if len(split.held_out):
-            output = reader.read(member, take_rows(data.table, split.held_out))
-    return name, member if keep else None, output
+            if not isinstance(member, FrozenEstimator):
+                member = fit_member(
+                    member,
+                    take_rows(data.table, rows),
+                    data.user_y(rows),
+                    classify=data.classes is not None,
+                    sample_weight=None if data.weights is None else data.weights[rows],
+                    params=take_params(self.params[name], rows, len(data.y)),
+                )
+            output = self.reader.blank(0)
+            if len(held_out):
+                output = self.reader.read(member, take_rows(data.table, held_out))
+        return name, member if keep[index] else None, output

@@ -1,6 +1,7 @@
 """Fast searches by log loss, accuracy and AUC."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,27 @@ class LogLossSearch(Search):
 
     def __init__(self, rows: HeldOut, outputs: ClassOutputs) -> None:
         super().__init__(rows, None)
-        self.likelihoods = np.ascontiguousarray(outputs.likelihoods(rows.target).T)
-        self.rounded = self.likelihoods.astype(np.float32)
-        self.shares = rows.shares()
+        self.outputs, self.shares = outputs, rows.shares()
         self.total = np.zeros(len(rows))
 
+    @cached_property
+    def likelihoods(self) -> Floats:
+        by_member = np.empty((self.outputs.n_members, len(self.rows)))
+        for block, own in self._likelihoods_by_block():
+            by_member[:, block] = own.T
+        return by_member
+
+    @cached_property
+    def rounded(self) -> NDArray[np.float32]:
+        return self.likelihoods.astype(np.float32)
+
     def scores(self) -> Floats:
+        if not self.size:
+            # With no blend yet, there is no tangent to bound the members by.
+            scores = np.zeros(self.outputs.n_members)
+            for block, own in self._likelihoods_by_block():
+                scores += self.shares[block] @ np.log(own.clip(SMALLEST_LIKELIHOOD))
+            return scores
         size = self.size + 1
         bounds, best = self._bounds(), -np.inf
         scores, buffer = np.full(len(bounds), -np.inf), np.empty(len(self.rows))
@@ -44,9 +60,13 @@ class LogLossSearch(Search):
             best = max(best, scores[member])
         return np.asarray(scores - np.log(size))
 
+    def _likelihoods_by_block(self) -> Iterator[tuple[slice, Floats]]:
+        for block in self.outputs.blocks():
+            yield block, self.outputs.take(block).likelihoods(self.rows.target[block])
+
     def _bounds(self) -> Floats:
         # Any point of contact gives a bound; it is tight if the blend hardly changes.
-        contact = np.maximum(self.total * (1 + 1 / max(self.size, 1)), 1e-6)
+        contact = np.maximum(self.total * (1 + 1 / self.size), 1e-6)
         slopes = self.shares / contact
         rounded, rises = slopes.astype(np.float32), np.zeros(len(self.rounded))
         for first in range(0, len(slopes), _SUMMED_ROWS):

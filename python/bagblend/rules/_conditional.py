@@ -10,10 +10,10 @@ from bagblend import _core
 from bagblend.rules._base import Rule
 from bagblend.rules._blas import serial_blas
 from bagblend.rules._features import StandardFeatures
+from bagblend.rules._gram import require_comparable, unit_of
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Outputs
 from bagblend.rules._penalty import L2, candidates, check_l2, fit_by_refitting, minimize
-from bagblend.rules._quadratic import require_comparable, unit_of
 
 # Standardised features are clipped here, so that an outlier cannot take over the gate.
 _MAX_DEVIATIONS = 5.0

@@ -10,11 +10,11 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from bagblend.rules._gram import grams_by_fold
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._log_loss import fit_softmax
 from bagblend.rules._outputs import Floats
 from bagblend.rules._penalty import candidates, choose_l2, fit_by_refitting, minimize
-from bagblend.rules._quadratic import grams_by_fold
 from bagblend.rules._softmax import Softmax, assess, score_slopes
 
 _STRONGEST = 4.0

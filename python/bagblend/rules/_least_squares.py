@@ -4,7 +4,7 @@ Up to `MAX_GRAM_MEMBERS` members, one pass makes each fold's Gram matrix and the
 again. Beyond, the solver multiplies by the rows and never forms the matrix.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
@@ -79,7 +79,7 @@ class _GramSolver:
             self.split, products, products.diagonal(), gram[:, -2:], self.fit_intercept
         )
 
-    def _solver(self, moments: Moments) -> Any:
+    def _solver(self, moments: Moments) -> Callable[[float, Floats], Floats]:
         """Return a function from a penalty and nearby weights to the best weights."""
         light, heavy, goal = moments.rotated()
         matrix = moments.products - moments.explained.T @ moments.explained + np.outer(light, light)

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
+from bagblend.rules._gram import grams_by_fold, require_comparable, unit_of
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import Floats
-from bagblend.rules._quadratic import grams_by_fold, require_comparable, unit_of
 
 _SAMPLE_ROWS = 500
 

@@ -19,7 +19,7 @@ Rows: TypeAlias = NDArray[np.integer[Any]]
 
 def row_blocks(n_rows: int, row_values: int, block_values: int = 2**16) -> Iterator[slice]:
     """Yield consecutive rows in blocks, by default of a size that stays in the cache."""
-    step = max(block_values // row_values, 1)
+    step = max(block_values // max(row_values, 1), 1)
     return (slice(first, first + step) for first in range(0, n_rows, step))
 
 
@@ -51,7 +51,7 @@ class Outputs:
         """Yield `row_blocks` of these outputs, or of ``n_rows`` like them."""
         return row_blocks(self.n_rows if n_rows is None else n_rows, prod(self.values.shape[1:]))
 
-    def take(self, rows: Rows) -> Self:
+    def take(self, rows: Rows | slice) -> Self:
         """Return the outputs for these rows."""
         return replace(self, values=self.values[rows])
 

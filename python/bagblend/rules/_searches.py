@@ -1,12 +1,13 @@
 """Scores every way to add one member to a blend, by any scorer or by squared error."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from bagblend.rules._gram import gram_of, unit_of
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats
-from bagblend.rules._quadratic import gram_of, unit_of
 from bagblend.rules._scoring import score_estimate
 
 # Beyond this, one product for each chosen member costs less than the whole Gram matrix.
@@ -73,24 +74,35 @@ class _Squares(Search):
 
 
 class SquaredErrorSearch(_Squares):
-    def __init__(self, rows: HeldOut) -> None:
+    def __init__(self, rows: HeldOut, n_steps: int) -> None:
         super().__init__(rows)
-        sample = slice(None, None, -(-len(rows) // 100))
-        sizes = np.abs(rows.outputs.values[sample] - rows.target[sample, np.newaxis]).max(axis=0)
+        outputs, sample = rows.outputs, slice(None, None, -(-len(rows) // 100))
+        sizes = np.abs(outputs.values[sample] - rows.target[sample, np.newaxis]).max(axis=0)
         self.unit = unit_of(np.median(sizes) or np.abs(rows.target).max())
-        values, target = rows.outputs.values, rows.target[:, np.newaxis] / self.unit
-        if rows.outputs.n_members <= _MAX_GRAM_MEMBERS:
-            ones = np.ones(rows.outputs.n_members)
-            parts: dict[str, Any] = {"scale": 1 / self.unit, "basis": target, "lines": ones}
-            gram = gram_of(values, rows.weights, rows.outputs.threads, **parts)[:-1, :-1]
+        self.target = rows.target[:, np.newaxis] / self.unit
+        if n_steps > 1 and outputs.n_members <= _MAX_GRAM_MEMBERS:
+            ones = np.ones(outputs.n_members)
+            parts: dict[str, Any] = {"scale": 1 / self.unit, "basis": self.target, "lines": ones}
+            gram = gram_of(outputs.values, rows.weights, outputs.threads, **parts)[:-1, :-1]
             self.squares, self.columns = gram.diagonal(), dict(enumerate(gram))
-        else:
-            self.errors = np.divide(values, self.unit, dtype=np.float64) - target
-            self.errors *= np.sqrt(rows.weights[:, np.newaxis])
-            self.squares = np.einsum("ij,ij->j", self.errors, self.errors)
+            return
+        self.squares = np.zeros(outputs.n_members)
+        with np.errstate(over="ignore"):
+            for block in outputs.blocks():
+                errors = self._errors_in(block)
+                self.squares += rows.weights[block] @ np.square(errors, out=errors)
+
+    @cached_property
+    def errors(self) -> Floats:
+        return self._errors_in(slice(None))
+
+    def _errors_in(self, rows: slice) -> Floats:
+        errors: Floats = np.multiply(self.rows.outputs.values[rows], 1 / self.unit, dtype=float)
+        errors -= self.target[rows]
+        return errors
 
     def _column(self, member: int) -> Floats:
-        return np.asarray(self.errors[:, member] @ self.errors)
+        return np.asarray((self.rows.weights * self.errors[:, member]) @ self.errors)
 
 
 class BrierSearch(_Squares):

@@ -68,7 +68,7 @@ class Greedy(FixedWeights):
 
 def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:
     """Return how often each member is in the best blend."""
-    search = _start_search(rows, scoring)
+    search = _start_search(rows, scoring, n_steps)
     chosen: list[int] = []
     scores = []
     for _ in range(n_steps):
@@ -83,12 +83,13 @@ def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:
     return np.bincount(best, minlength=rows.outputs.n_members).astype(np.float64)
 
 
-def _start_search(rows: HeldOut, scoring: Any) -> Search:
+def _start_search(rows: HeldOut, scoring: Any, n_steps: int) -> Search:
     """Return the fastest search for this metric; None means the default one."""
     rows = as_scored(scoring, rows)
     outputs = rows.outputs
     if not isinstance(outputs, ClassOutputs):
-        return SquaredErrorSearch(rows) if scoring in _SQUARED_ERRORS else Search(rows, scoring)
+        squared = scoring in _SQUARED_ERRORS
+        return SquaredErrorSearch(rows, n_steps) if squared else Search(rows, scoring)
     if scoring is None:
         scoring = "neg_brier_score" if isinstance(outputs, Votes) else "neg_log_loss"
     if scoring == "neg_brier_score":

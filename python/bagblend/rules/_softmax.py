@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from bagblend.rules._gram import gram_of
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import Floats, Rows, row_blocks
 from bagblend.rules._penalty import minimize
-from bagblend.rules._quadratic import gram_of
 
 # Keeps the intercepts unique, and finite for a class that no row has.
 _INTERCEPT_PENALTY = 1e-10
