@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-
 #include <numeric>
 #include <utility>
 
@@ -144,14 +143,14 @@ void Contest::eliminate(const Sample& sample, const Leg& leg) {
 
 void Contest::run_laps(const Sample& sample, const Leg& leg, std::vector<std::uint32_t> runners) {
   const std::size_t lap = round_up(divide_up(sample.size(), 48), 2 * kRowGrain);
-  std::uint64_t covered = 0;
+  // Nobody can drop out before the rows seen outweigh the mark.
+  std::size_t end = 0;
+  for (std::uint64_t covered = 0;
+       end < order_.size() && (covered << sample.coarse_shift) < fewest_;) {
+    covered += order_[end++].coarse_mass;
+  }
   for (std::size_t first = 0; first < order_.size() && !runners.empty();) {
-    // Nobody can drop out before the rows seen outweigh the mark.
-    std::size_t end = first;
-    do {
-      const std::size_t next = std::min(end + lap, order_.size());
-      for (; end < next; ++end) covered += order_[end].coarse_mass;
-    } while (end < order_.size() && (covered << sample.coarse_shift) < fewest_);
+    end = std::min(round_up(end + 1, lap), order_.size());
     BAGBLEND_KERNEL(add_masses_below)(-leg.band(*sample.points), sample,
                                       std::span(order_).subspan(first, end - first), leg, runners,
                                       seen_.data());

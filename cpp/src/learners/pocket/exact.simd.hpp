@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "learners/pocket/axes.hpp"
+#include "learners/pocket/fold.simd.hpp"
 #include "runtime/simd.hpp"
 #include "runtime/widen.simd.hpp"
 
@@ -16,26 +17,6 @@ BAGBLEND_SIMD_BEGIN
 
 using Doubles = Vec<double>;
 inline constexpr std::size_t kDoubles = kLanes<double>;
-
-template <std::size_t First, class Vector, std::size_t... Lane>
-[[gnu::always_inline]] inline auto lanes_from(Vector vector, std::index_sequence<Lane...> /*all*/) {
-  return __builtin_shufflevector(vector, vector, (First + Lane)...);
-}
-
-enum class Fold : std::uint8_t { sum, largest };
-
-// Combines the lanes by halves: lane i meets lane i + n / 2, and so on.
-template <Fold Kind, class Vector>
-[[gnu::always_inline]] inline auto fold(Vector vector) {
-  constexpr std::size_t kHalf = sizeof vector / sizeof vector[0] / 2;
-  if constexpr (kHalf == 1) {
-    return Kind == Fold::sum ? vector[0] + vector[1] : maximum(vector[0], vector[1]);
-  } else {
-    const auto low = lanes_from<0>(vector, std::make_index_sequence<kHalf>{});
-    const auto high = lanes_from<kHalf>(vector, std::make_index_sequence<kHalf>{});
-    return fold<Kind>(Kind == Fold::sum ? low + high : maximum(low, high));
-  }
-}
 
 [[gnu::always_inline]] inline Doubles magnitude(Doubles values) { return maximum(values, -values); }
 
@@ -66,25 +47,38 @@ class Placer {
   }
   // Starts to fetch the row's first cache lines.
   [[gnu::always_inline]] void prefetch(std::size_t row) const {
-    if (row >= loadable_rows_) return;
+    if (!is_loadable(row)) return;
     const std::size_t step = 64 / sizeof(T);
     for (std::size_t column = 0; column < minimum(stride_, 8 * step); column += step) {
       __builtin_prefetch(&view_(row, column));
     }
   }
 
+  [[nodiscard]] bool is_loadable(std::size_t row) const { return row < loadable_rows_; }
+  [[nodiscard]] const T* start_of(std::size_t row) const { return &view_(row, 0); }
+  // One vector of a row's point.
+  template <bool IsLoadable, bool Clamps = true>
+  [[nodiscard, gnu::always_inline]] Doubles coordinates(const T* start, std::size_t at) const {
+    const Doubles values = IsLoadable ? load_as<double>(start + at)
+                                      : gather(start, at, std::make_index_sequence<kDoubles>{});
+    const Doubles units = load(units_ + at);
+    // The lanes past the row may hold anything, NaN included.
+    const Doubles scaled = units != 0 ? values * units : Doubles{};
+    const Doubles result = (scaled - load(centers_ + at)) * load(scales_ + at);
+    if constexpr (!Clamps) return result;
+    return maximum(minimum(result, broadcast(limit_)), broadcast(-limit_));
+  }
+
  private:
   template <bool Clamps>
   [[gnu::always_inline]] void write(std::size_t row, double* __restrict point) const {
-    const T* values = &view_(row, 0);
-    if (row < loadable_rows_) {
+    if (is_loadable(row)) {
       for (std::size_t at = 0; at < stride_; at += kDoubles) {
-        store(point + at, coordinates<Clamps>(load_as<double>(values + at), at));
+        store(point + at, coordinates<true, Clamps>(start_of(row), at));
       }
     } else {
       for (std::size_t at = 0; at < stride_; at += kDoubles) {
-        const Doubles gathered = gather(values, at, std::make_index_sequence<kDoubles>{});
-        store(point + at, coordinates<Clamps>(gathered, at));
+        store(point + at, coordinates<false, Clamps>(start_of(row), at));
       }
     }
   }
@@ -93,16 +87,6 @@ class Placer {
   [[gnu::always_inline]] Doubles gather(const T* values, std::size_t at,
                                         std::index_sequence<Lane...> /*all*/) const {
     return Doubles{values[columns_[at + Lane] * view_.column_stride]...};
-  }
-
-  template <bool Clamps>
-  [[nodiscard, gnu::always_inline]] Doubles coordinates(Doubles values, std::size_t at) const {
-    const Doubles units = load(units_ + at);
-    // The lanes past the row may hold anything, NaN included.
-    const Doubles scaled = units != 0 ? values * units : Doubles{};
-    const Doubles result = (scaled - load(centers_ + at)) * load(scales_ + at);
-    if constexpr (!Clamps) return result;
-    return maximum(minimum(result, broadcast(limit_)), broadcast(-limit_));
   }
 
   MatrixView<T> view_;

@@ -7,8 +7,9 @@
 #include <limits>
 #include <span>
 
+#include "learners/pocket/exact.simd.hpp"
 #include "learners/pocket/path.hpp"
-#include "learners/pocket/rounding.simd.hpp"
+#include "learners/pocket/product.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -50,9 +51,17 @@ class Judge {
   // Calls take(index, margin) for every row.
   template <class Take>
   [[gnu::always_inline]] void scan_margins(const Take& take) {
+    const bool has_short_line = versions_.size() == 1 && pairs_ <= kChunkPairs;
     for (std::size_t first = 0; first < sample_.size(); first += rows_between_checks_) {
       const std::size_t end = minimum(first + rows_between_checks_, sample_.size());
-      for (std::size_t index = first; index < end; ++index) {
+      std::size_t index = first;
+      for (; has_short_line && index + kInts <= end; index += kInts) {
+        const Ints scores = multiply_batch(index);
+        for (std::size_t lane = 0; lane < kInts; ++lane) {
+          take(index + lane, static_cast<float>(scores[lane]));
+        }
+      }
+      for (; index < end; ++index) {
         if (index + kAhead < end) prefetch_point(index + kAhead);
         take(index, margin(index));
       }
@@ -99,6 +108,21 @@ class Judge {
   [[gnu::always_inline]] std::int32_t product(std::size_t version,
                                               const std::int16_t* point) const {
     return multiply_lines(leg_.rounded(version), point, pairs_, shift_);
+  }
+
+  // The one plane's products with a vector's worth of rows, which share their fold.
+  [[nodiscard, gnu::always_inline]] Ints multiply_batch(std::size_t first) const {
+    const std::int16_t* plane = leg_.rounded(versions_[0]);
+    const Entry* entries = &sample_.entries[first];
+    Ints sums[kInts] = {};
+    for (std::size_t at = 0; at < 2 * pairs_; at += 2 * kInts) {
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < kInts; ++lane) {
+        const std::int16_t* point = (*sample_.points)[entries[lane].slot];
+        sums[lane] = add_pair_products(sums[lane], load_pairs(plane + at), load_pairs(point + at));
+      }
+    }
+    return fold_each<Fold::sum, kInts>(sums);
   }
 
   const Sample& sample_;

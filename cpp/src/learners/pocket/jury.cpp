@@ -62,7 +62,7 @@ std::optional<Axes> axes_for_jury(const Ensemble& ensemble) {
 
 // Whole tiles on every instruction set, and rounded points that stay in cache.
 std::size_t block_rows_for(const Jury& jury) {
-  return 30 * std::clamp<std::size_t>(512 / jury.axes.stride(), 4, 32);
+  return 40 * std::clamp<std::size_t>(384 / jury.axes.stride(), 3, 24);
 }
 
 class JuryScorer final : public Scorer {
@@ -94,6 +94,7 @@ class JuryScorer final : public Scorer {
 
 Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
     : axes(std::move(shared_axes)),
+      layout(layout_for(axes.width(), ensemble.members.size())),
       classes(ensemble.shape.classes),
       planes(planes_for(classes)),
       weights(ensemble.weights) {
@@ -105,6 +106,14 @@ Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
                  errors[group] = BAGBLEND_KERNEL(seat_group)(*this, group);
                });
   error = std::ranges::max(errors);
+
+  // Long rows bring many doubts, and are slow to place.
+  keeps_points = layout.chunks() > 1 && members.size() > kGroupSize &&
+                 std::ranges::all_of(members, [&](const PocketMember* member) {
+                   const Axes& own = member->axes();
+                   return own.size() == axes.size() && own.columns == axes.columns &&
+                          own.constant() == axes.constant();
+                 });
 
   const bool is_plain = std::ranges::all_of(weights, [](double weight) { return weight == 1; });
   weights.resize(groups() * kGroupSize, 0);

@@ -7,11 +7,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-
 #include <vector>
 
 #include "learners/pocket/pocket_member.hpp"
-#include "learners/pocket/rounding.hpp"
+#include "learners/pocket/product.hpp"
 #include "runtime/dispatch.hpp"
 
 namespace bagblend::detail {
@@ -23,16 +22,16 @@ struct Jury {
   Jury(const Ensemble& ensemble, Axes shared_axes, Job& job);
 
   [[nodiscard]] std::size_t groups() const { return divide_up(members.size(), kGroupSize); }
-  [[nodiscard]] std::size_t pairs() const { return pairs_in(axes.width()); }
   [[nodiscard]] std::size_t size_of(std::size_t group) const {
     return std::min(kGroupSize, members.size() - group * kGroupSize);
   }
   // Where the panel of one plane of a group's members starts in `panels`.
   [[nodiscard]] std::size_t panel_start(std::size_t group, std::size_t plane) const {
-    return (group * planes + plane) * pairs() * 2 * kGroupSize;
+    return (group * planes + plane) * layout.panel_pairs() * 2 * kGroupSize;
   }
 
   Axes axes;
+  Layout layout;
   std::size_t classes;
   std::size_t planes;
   std::vector<const PocketMember*> members;
@@ -40,6 +39,8 @@ struct Jury {
   Buffer<std::int16_t> panels;
   // The farthest that rounding moved a plane.
   double error = 0;
+  // Whether doubts are settled from a block's stored points, or by placing the row again.
+  bool keeps_points = false;
 
   // One a member, padded with zeros to whole groups.
   std::vector<double> weights;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "learners/pocket/poll.simd.hpp"
+#include "learners/pocket/rounding.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -113,17 +114,19 @@ double seat_group(Jury& jury, std::size_t group) {
     spread_planes(*jury.members[group * kGroupSize + lane], jury.axes, planes);
     double widest = 0;
     for (std::size_t plane = 0; plane < jury.planes; ++plane) {
-      widest = maximum(widest, extent_of(&planes[plane * stride], stride).span_squared());
+      widest = maximum(widest, span_squared(&planes[plane * stride], stride));
     }
     const double stretch = stretch_for(widest);
     for (std::size_t plane = 0; plane < jury.planes; ++plane) {
-      const Doubles moved = round_to(rounded.data(), &planes[plane * stride], stride, stretch);
-      worst = maximum(worst, fold<Fold::sum>(moved));
+      worst = maximum(worst, round_to(rounded.data(), &planes[plane * stride], stride, stretch));
       std::int16_t* panel = &jury.panels[jury.panel_start(group, plane)];
-      for (std::size_t pair = 0; pair < jury.pairs(); ++pair) {
+      for (std::size_t pair = 0; pair < jury.layout.pairs; ++pair) {
         std::copy_n(&rounded[2 * pair], 2, panel + 2 * (pair * kGroupSize + lane));
       }
     }
+  }
+  for (std::size_t plane = 0; plane < jury.planes; ++plane) {
+    write_panel_offsets<kGroupSize>(jury.layout, &jury.panels[jury.panel_start(group, plane)]);
   }
   return std::sqrt(worst);
 }

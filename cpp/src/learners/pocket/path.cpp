@@ -8,11 +8,12 @@
 namespace bagblend::detail {
 
 Leg::Leg(std::size_t classes, const Axes& axes, std::size_t most_updates)
-    : latest(planes_for(classes)),
+    : layout(layout_for(axes.width(), most_updates)),
+      latest(planes_for(classes)),
       owners(versions_of(most_updates) + planes()),
       steps(owners.size()),
       stride_(axes.stride()),
-      length_(round_up(stride_, kOverrun)),
+      length_(layout.line_size()),
       exact_(owners.size() * stride_),
       rounded_(owners.size() * length_, 0) {
   std::iota(owners.data(), owners.data() + planes(), 0U);

@@ -36,7 +36,7 @@ class Leg {
   [[nodiscard]] const double* exact(std::size_t version) const {
     return &exact_[version * stride_];
   }
-  // Padded with zeros to whole vectors.
+  // A line, padded with zeros. Its offsets are written when the leg ends.
   [[nodiscard]] std::int16_t* rounded(std::size_t version) { return &rounded_[version * length_]; }
   [[nodiscard]] const std::int16_t* rounded(std::size_t version) const {
     return &rounded_[version * length_];
@@ -48,6 +48,7 @@ class Leg {
     return (planes() == 1 ? 1 : 2) * band_for(points.pairs(), largest_error, points.error());
   }
 
+  Layout layout;
   std::size_t updates = 0;
   // By plane: its last version.
   std::vector<std::uint32_t> latest;

@@ -7,17 +7,22 @@
 #include <limits>
 #include <span>
 
+#include "learners/pocket/exact.simd.hpp"
 #include "learners/pocket/jury.hpp"
-#include "learners/pocket/rounding.simd.hpp"
+#include "learners/pocket/product.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
 // In values of one member's planes.
 inline constexpr std::size_t kWorkBetweenChecks = std::size_t{1} << 18U;
+// Rows asked at once. A narrow tile needs this many to keep the multipliers busy.
+inline constexpr std::size_t kRowsAtOnce = 2 * kTileHeight;
 inline constexpr std::int32_t kLowestScore = std::numeric_limits<std::int32_t>::min();
 
 // A group's votes on one row.
 struct Ballot {
+  // The row's band of doubt.
+  std::int32_t band;
   // Bit i is set if the screen is in doubt about member i.
   std::uint64_t doubts;
   // Two classes: bit i is member i's vote.
@@ -43,18 +48,22 @@ class Poll {
       : jury_(jury),
         job_(job),
         view_(view),
-        stride_(jury.axes.stride()),
+        stride_(jury.layout.line_size()),
         points_(view.rows * stride_),
-        bands_(view.rows) {
+        bands_(view.rows),
+        exact_(jury.keeps_points ? view.rows * jury.axes.stride() : 0) {
     Buffer<double> errors(view.rows);
-    round_points(jury.axes, view, rows, points_.data(), errors.data());
+    round_points(
+        jury.axes, view, rows,
+        {points_.data(), stride_, errors.data(), jury.keeps_points ? exact_.data() : nullptr});
     for (std::size_t row = 0; row < view.rows; ++row) {
-      bands_[row] = static_cast<std::int32_t>(band_for(jury.pairs(), jury.error, errors[row]));
+      write_line_offsets(jury.layout, &points_[row * stride_]);
+      bands_[row] = static_cast<std::int32_t>(band_for(jury.layout.pairs, jury.error, errors[row]));
     }
   }
 
   // Calls take(row, ballot) for each of the rows. Unless `settles`, doubtful votes are guesses.
-  template <std::size_t Height = kTileHeight, class Take>
+  template <std::size_t Height = kRowsAtOnce, class Take>
   void ask(std::size_t group, std::span<const std::uint32_t> rows, bool settles, const Take& take) {
     const std::size_t size = jury_.size_of(group);
     const std::uint64_t present = ~std::uint64_t{0} >> (kGroupSize - size);
@@ -64,15 +73,13 @@ class Poll {
         unchecked_work_ = 0;
         job_.checkpoint();
       }
-      const std::int16_t* lines[Height];
-      std::int32_t bands[Height];
       for (std::size_t line = 0; line < Height; ++line) {
-        lines[line] = &points_[rows[line] * stride_];
-        bands[line] = bands_[rows[line]];
+        lines_[line] = &points_[rows[line] * stride_];
+        ballots_[line].band = bands_[rows[line]];
         ballots_[line].doubts = present;
         ballots_[line].signs = 0;
       }
-      screen<Height, kTileVectors>(group, lines, bands, 0, divide_up(size, kInts));
+      screen<Height, kTileVectors>(group, 0, divide_up(size, kInts));
       for (std::size_t line = 0; line < Height; ++line) {
         if (settles && ballots_[line].doubts != 0) [[unlikely]]
           settle(group, rows[line], ballots_[line]);
@@ -85,45 +92,48 @@ class Poll {
  private:
   // Covers the group's vectors from `first` up to `end`, with the widest tiles that fit.
   template <std::size_t Height, std::size_t Vectors>
-  [[gnu::always_inline]] void screen(std::size_t group, const std::int16_t* const* lines,
-                                     const std::int32_t* bands, std::size_t first,
-                                     std::size_t end) {
+  [[gnu::always_inline]] void screen(std::size_t group, std::size_t first, std::size_t end) {
+    constexpr std::size_t kStep = Height > 1 && Vectors == kTileVectors ? kTileHeight : Height;
     for (; first + Vectors <= end; first += Vectors) {
-      if (jury_.planes == 1) {
-        screen_signs<Height, Vectors>(group, lines, bands, first * kInts);
-      } else {
-        screen_labels<Height, Vectors>(group, lines, bands, first * kInts);
+      for (std::size_t line = 0; line < Height; line += kStep) {
+        if (jury_.planes == 1) {
+          screen_signs<kStep, Vectors>(group, line, first * kInts);
+        } else {
+          screen_labels<kStep, Vectors>(group, line, first * kInts);
+        }
       }
     }
-    if constexpr (Vectors > 1) screen<Height, Vectors / 2>(group, lines, bands, first, end);
+    if constexpr (Vectors > 1) screen<Height, Vectors / 2>(group, first, end);
   }
 
   template <std::size_t Height, std::size_t Vectors>
-  [[gnu::noinline]] void screen_signs(std::size_t group, const std::int16_t* const* lines,
-                                      const std::int32_t* bands, std::size_t first_lane) {
+  [[gnu::noinline]] void screen_signs(std::size_t group, std::size_t first_line,
+                                      std::size_t first_lane) {
     Ints scores[Height * Vectors];
-    multiply_tile<kGroupSize, Vectors>(
-        lines, &jury_.panels[jury_.panel_start(group, 0) + 2 * first_lane], jury_.pairs(), scores);
+    multiply_tile<kGroupSize, Vectors>(&lines_[first_line],
+                                       &jury_.panels[jury_.panel_start(group, 0) + 2 * first_lane],
+                                       jury_.layout, scores);
 #pragma GCC unroll 8
     for (std::size_t line = 0; line < Height; ++line) {
+      Ballot& ballot = ballots_[first_line + line];
       std::uint64_t above = 0;
       std::uint64_t below = 0;
 #pragma GCC unroll 4
       for (std::size_t part = 0; part < Vectors; ++part) {
-        above |= greater_bits(scores[line * Vectors + part], broadcast(bands[line]))
+        above |= greater_bits(scores[line * Vectors + part], broadcast(ballot.band))
                  << part * kInts;
-        below |= greater_bits(broadcast(-bands[line]), scores[line * Vectors + part])
+        below |= greater_bits(broadcast(-ballot.band), scores[line * Vectors + part])
                  << part * kInts;
       }
-      ballots_[line].signs |= above << first_lane;
-      ballots_[line].doubts &= ~((above | below) << first_lane);
+      ballot.signs |= above << first_lane;
+      ballot.doubts &= ~((above | below) << first_lane);
     }
   }
 
   // A score's low bits give way to its class, so that the largest score names the winner.
   template <std::size_t Height, std::size_t Vectors>
-  [[gnu::noinline]] void screen_labels(std::size_t group, const std::int16_t* const* lines,
-                                       const std::int32_t* bands, std::size_t first_lane) {
+  [[gnu::noinline]] void screen_labels(std::size_t group, std::size_t first_line,
+                                       std::size_t first_lane) {
     const auto label_bits = static_cast<std::int32_t>(std::bit_ceil(jury_.planes) - 1);
     Ints firsts[Height * Vectors];
     Ints seconds[Height * Vectors];
@@ -133,8 +143,8 @@ class Poll {
     for (std::size_t label = 0; label < jury_.planes; ++label) {
       Ints scores[Height * Vectors];
       multiply_tile<kGroupSize, Vectors>(
-          lines, &jury_.panels[jury_.panel_start(group, label) + 2 * first_lane], jury_.pairs(),
-          scores);
+          &lines_[first_line], &jury_.panels[jury_.panel_start(group, label) + 2 * first_lane],
+          jury_.layout, scores);
 #pragma GCC unroll 32
       for (std::size_t cell = 0; cell < Height * Vectors; ++cell) {
         const Ints named = (scores[cell] & ~label_bits) | static_cast<std::int32_t>(label);
@@ -143,11 +153,11 @@ class Poll {
       }
     }
     for (std::size_t cell = 0; cell < Height * Vectors; ++cell) {
-      Ballot& ballot = ballots_[cell / Vectors];
+      Ballot& ballot = ballots_[first_line + cell / Vectors];
       const std::size_t lane = first_lane + cell % Vectors * kInts;
       // Halved, the lead cannot overflow.
       const Ints half_lead = (firsts[cell] >> 1) - (seconds[cell] >> 1);
-      const std::int32_t band = bands[cell / Vectors] + label_bits + 1;
+      const std::int32_t band = ballot.band + label_bits + 1;
       ballot.doubts &= ~(greater_bits(half_lead, broadcast(band)) << lane);
       store(ballot.labels + lane, firsts[cell] & label_bits);
     }
@@ -159,12 +169,13 @@ class Poll {
       const int lane = std::countr_zero(ballot.doubts);
       const PocketMember& member = *jury_.members[group * kGroupSize + lane];
       const PlaneList planes = member.planes();
-      if (placed != &member.axes()) {
+      if (!jury_.keeps_points && placed != &member.axes()) {
         placed = &member.axes();
-        point_.resize(planes.stride);
-        Placer<T>(*placed, view_).place(row, point_.data());
+        exact_.resize(planes.stride);
+        Placer<T>(*placed, view_).place(row, exact_.data());
       }
-      const std::uint32_t label = classify(planes, planes.count, point_.data(), planes.stride);
+      const double* point = &exact_[jury_.keeps_points ? row * planes.stride : 0];
+      const std::uint32_t label = classify(planes, planes.count, point, planes.stride);
       ballot.labels[lane] = static_cast<std::int32_t>(label);
       ballot.signs |= std::uint64_t{label & 1U} << lane;
     }
@@ -177,8 +188,10 @@ class Poll {
   std::size_t stride_;
   Buffer<std::int16_t> points_;
   Buffer<std::int32_t> bands_;
-  Buffer<double> point_;
-  Ballot ballots_[kTileHeight];
+  // Every row's point if the jury keeps them, else the last that a member was asked about.
+  Buffer<double> exact_;
+  const std::int16_t* lines_[kRowsAtOnce] = {};
+  Ballot ballots_[kRowsAtOnce];
 };
 
 BAGBLEND_SIMD_END

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "learners/pocket/axes.hpp"
-#include "learners/pocket/rounding.hpp"
+#include "learners/pocket/product.hpp"
 #include "learners/trainer.hpp"
 
 namespace bagblend::detail {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "learners/pocket/path.hpp"
-#include "learners/pocket/rounding.simd.hpp"
+#include "learners/pocket/product.simd.hpp"
 #include "runtime/transpose.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -18,8 +18,10 @@ using Floats = Vec<float>;
 constexpr std::size_t kTileRows = kTileVectors * kInts;
 
 struct RowTile {
-  explicit RowTile(const PointTable& table)
-      : points(table), panel(2 * kTileRows * round_up(table.pairs(), kInts)) {}
+  RowTile(const PointTable& table, const Leg& leg)
+      : points(table),
+        layout(leg.layout),
+        panel(2 * kTileRows * round_up(layout.panel_pairs(), kInts)) {}
 
   // Takes the first rows of `entries`, and starts to fetch the next. Spare lanes have no mass.
   void pack(std::span<const Entry> entries) {
@@ -30,6 +32,7 @@ struct RowTile {
       labels[lane] = static_cast<std::int32_t>(entry.label);
       masses[lane] = static_cast<std::int32_t>(entry.coarse_mass);
     }
+    std::int16_t* const target = panel.data();
     for (std::size_t lane = 0; lane < kTileRows; lane += kInts) {
       for (std::size_t pair = 0; pair < points.pairs(); pair += kInts) {
         Ints square[kInts];
@@ -40,10 +43,11 @@ struct RowTile {
         transpose(square);
 #pragma GCC unroll 16
         for (std::size_t at = 0; at < kInts; ++at) {
-          store(&panel[2 * ((pair + at) * kTileRows + lane)], square[at]);
+          store(target + 2 * ((pair + at) * kTileRows + lane), square[at]);
         }
       }
     }
+    write_panel_offsets<kTileRows>(layout, target);
     for (std::size_t next = kTileRows; next < minimum(2 * kTileRows, entries.size()); ++next) {
       points.prefetch(entries[next].slot);
     }
@@ -52,10 +56,9 @@ struct RowTile {
   // Calls sink.take(i, scores of the tile's rows) for each line i in turn.
   template <std::size_t Height = kTileHeight, class Sink>
   void multiply(std::span<const std::int16_t* const> lines, Sink& sink, std::size_t first = 0) {
-    const std::size_t pairs = points.pairs();
     for (; first + Height <= lines.size(); first += Height) {
       Ints scores[Height * kTileVectors];
-      multiply_tile<kTileRows, kTileVectors>(&lines[first], panel.data(), pairs, scores);
+      multiply_tile<kTileRows, kTileVectors>(&lines[first], panel.data(), layout, scores);
 #pragma GCC unroll 8
       for (std::size_t line = 0; line < Height; ++line)
         sink.take(first + line, scores + line * kTileVectors);
@@ -76,6 +79,7 @@ struct RowTile {
   }
 
   const PointTable& points;
+  Layout layout;
   Buffer<std::int16_t> panel;
   alignas(64) std::int32_t labels[kTileRows] = {};
   alignas(64) std::int32_t masses[kTileRows] = {};
@@ -201,7 +205,7 @@ void run(RowTile& tile, std::span<const Entry> entries, std::span<const std::int
 void add_masses_below(double threshold, const Sample& sample, std::span<const Entry> entries,
                       const Leg& leg, std::span<const std::uint32_t> candidates,
                       std::uint64_t* masses) {
-  RowTile tile(*sample.points);
+  RowTile tile(*sample.points, leg);
   Buffer<std::int32_t> totals(candidates.size() * kInts, 0);
   if (leg.planes() == 1) {
     std::vector<const std::int16_t*> lines(candidates.size());

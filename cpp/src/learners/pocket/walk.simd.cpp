@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "learners/pocket/judge.simd.hpp"
+#include "learners/pocket/rounding.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -39,6 +40,9 @@ class Walker {
       }
     }
     log_means();
+    for (std::size_t version = 0; version < leg_.versions_of(leg_.updates); ++version) {
+      write_line_offsets(leg_.layout, leg_.rounded(version));
+    }
     return false;
   }
 
@@ -128,9 +132,8 @@ class Walker {
 
   void round_version(std::size_t version) {
     const std::size_t stride = sample_.axes->stride();
-    const double stretch = stretch_for(extent_of(leg_.exact(version), stride).span_squared());
-    const double error =
-        fold<Fold::sum>(round_to(leg_.rounded(version), leg_.exact(version), stride, stretch));
+    const double stretch = stretch_for(span_squared(leg_.exact(version), stride));
+    const double error = round_to(leg_.rounded(version), leg_.exact(version), stride, stretch);
     leg_.steps[version] = 1 / stretch;
     leg_.largest_step = maximum(leg_.largest_step, leg_.steps[version]);
     leg_.largest_error = maximum(leg_.largest_error, std::sqrt(error));

@@ -1,0 +1,55 @@
+// Combining the lanes of vectors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "runtime/simd.hpp"
+
+BAGBLEND_SIMD_BEGIN
+
+template <std::size_t First, class Vector, std::size_t... Lane>
+[[gnu::always_inline]] inline auto lanes_from(Vector vector, std::index_sequence<Lane...> /*all*/) {
+  return __builtin_shufflevector(vector, vector, (First + Lane)...);
+}
+
+enum class Fold : std::uint8_t { sum, largest };
+
+// Combines the lanes by halves: lane i meets lane i + n / 2, and so on.
+template <Fold Kind, class Vector>
+[[gnu::always_inline]] inline auto fold(Vector vector) {
+  constexpr std::size_t kHalf = sizeof vector / sizeof vector[0] / 2;
+  if constexpr (kHalf == 1) {
+    return Kind == Fold::sum ? vector[0] + vector[1] : maximum(vector[0], vector[1]);
+  } else {
+    const auto low = lanes_from<0>(vector, std::make_index_sequence<kHalf>{});
+    const auto high = lanes_from<kHalf>(vector, std::make_index_sequence<kHalf>{});
+    return fold<Kind>(Kind == Fold::sum ? low + high : maximum(low, high));
+  }
+}
+
+template <std::size_t First, class Vector, std::size_t... Lane>
+[[gnu::always_inline]] inline Vector every_other(Vector low, Vector high,
+                                                 std::index_sequence<Lane...> /*all*/) {
+  return __builtin_shufflevector(low, high, (First + 2 * Lane)...);
+}
+
+// Lane i of the result is the fold of vectors[i % Count]. Count is a power of two, at most the
+// number of lanes.
+template <Fold Kind, std::size_t Count, std::size_t Step = 1, class Vector>
+[[gnu::always_inline]] inline Vector fold_each(const Vector* vectors) {
+  constexpr std::size_t kSize = sizeof(Vector) / sizeof vectors[0][0];
+  if constexpr (Step == kSize) {
+    return vectors[0];
+  } else {
+    constexpr std::size_t kHalf = kSize / Step / 2;
+    const Vector low = fold_each<Kind, Count, 2 * Step>(vectors);
+    const Vector high = kHalf < Count ? fold_each<Kind, Count, 2 * Step>(vectors + kHalf) : low;
+    const Vector even = every_other<0>(low, high, std::make_index_sequence<kSize>{});
+    const Vector odd = every_other<1>(low, high, std::make_index_sequence<kSize>{});
+    return Kind == Fold::sum ? even + odd : maximum(even, odd);
+  }
+}
+
+BAGBLEND_SIMD_END
