@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "learners/sortable_key.hpp"
 #include "learners/splits/radix_sort.hpp"
@@ -21,7 +21,7 @@ class ColumnSorter {
   ColumnSorter(const MatrixView<Real>& view, std::size_t group, Job& job)
       : view_(view),
         job_(job),
-        codes_(group * view.rows),
+        values_(group * view.rows),
         items_(view.rows),
         spare_(view.rows),
         rows_(view.rows),
@@ -30,7 +30,7 @@ class ColumnSorter {
   void sort(std::span<const std::uint32_t> columns, FunctionRef<void(const SortedColumn&)> take) {
     read(columns);
     for (std::size_t offset = 0; offset < columns.size(); ++offset) {
-      const std::size_t present = sort_column(&codes_[offset * view_.rows]);
+      const std::size_t present = sort_column(&values_[offset * view_.rows]);
       take({columns[offset], rows_, {ranks_.data(), present}});
     }
   }
@@ -38,63 +38,82 @@ class ColumnSorter {
  private:
   // An unsigned number that orders as the value does.
   using Code = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-  static constexpr Code kMissing = std::numeric_limits<Code>::max();
-  static constexpr Code kZero = kSignBit<Code>;
   static constexpr unsigned kLowBits = 8 * sizeof(Code) - 32;
+  static constexpr std::size_t kRun = 16;
 
+  template <class Test>
+  static bool all_in_run(const Real* values, Test test) {
+    Code passed = 0;
+    for (std::size_t step = 0; step < kRun; ++step) passed += test(values[step]) ? 1 : 0;
+    return passed == kRun;
+  }
   static std::uint32_t high_half(Code code) { return static_cast<std::uint32_t>(code >> kLowBits); }
 
   // Adding one to a negative value's key restores its trailing zero bits, which need no sorting.
   static Code encode(Real value) {
     const Code key = sortable_key<Code>(value);
-    return std::isnan(value) ? kMissing : key + Code{key < kSignBit<Code>};
+    return key + Code{key < kSignBit<Code>};
   }
 
   void read(std::span<const std::uint32_t> columns) {
-    constexpr std::size_t kBlock = 128;
+    constexpr std::size_t kAhead = 24;
     const MatrixView<Real> view = view_;
-    for (std::size_t start = 0; start < view.rows; start += kBlock) {
-      const std::size_t end = std::min(view.rows, start + kBlock);
+    for (std::size_t row = 0; row < view.rows; ++row) {
+      const std::size_t later = std::min(row + kAhead, view.rows - 1);
+      __builtin_prefetch(&view(later, columns.front()));
+      __builtin_prefetch(&view(later, columns.back()));
       for (std::size_t offset = 0; offset < columns.size(); ++offset) {
-        const std::size_t column = columns[offset];
-        Code* codes = &codes_[offset * view.rows];
-        for (std::size_t row = start; row < end; ++row) {
-          codes[row] = encode(view(row, column));
-        }
+        values_[offset * view.rows + row] = view(row, columns[offset]);
       }
     }
   }
 
-  // Fills rows_ and ranks_, and returns the number of present rows. Zeros need no sorting, and in
-  // sparse data they are nearly all the rows.
-  std::size_t sort_column(const Code* codes) {
-    const std::size_t rows = view_.rows;
-    const std::size_t zeros = std::count(codes, codes + rows, kZero);
-    Keyed* end = items_.data();
-    for (std::uint32_t row = 0; row < rows; ++row) {
-      *end = keyed(high_half(codes[row]), row);
-      end += (codes[row] != kMissing) & (codes[row] != kZero);
-    }
-    const std::span<Keyed> sorted = radix_sort({items_.data(), end}, spare_.data(), job_);
+  // Fills rows_ and ranks_, and returns the number of present rows.
+  std::size_t sort_column(const Real* values) {
+    const auto [nonzeros, zeros] = set_zeros_aside(values);
+    const std::span<Keyed> sorted = radix_sort({items_.data(), nonzeros}, spare_.data(), job_);
     Keyed* spare = sorted.data() == items_.data() ? spare_.data() : items_.data();
     const std::size_t negatives =
-        std::ranges::lower_bound(sorted, keyed(high_half(kZero), 0)) - sorted.begin();
-    const std::size_t present = sorted.size() + zeros;
+        std::ranges::lower_bound(sorted, keyed(high_half(encode(0)), 0)) - sorted.begin();
+    std::copy_n(ranks_.data(), zeros, rows_.data() + negatives);
 
-    std::uint32_t rank = append_values(sorted.first(negatives), codes, spare, 0, 0);
-    list_rows(codes, kZero, negatives, negatives + zeros);
+    std::uint32_t rank = append_values(sorted.first(negatives), values, spare, 0, 0);
     if (zeros > 0) std::fill_n(&ranks_[negatives], zeros, rank++);
-    append_values(sorted.subspan(negatives), codes, spare, negatives + zeros, rank);
-    list_rows(codes, kMissing, present, rows);
-    return present;
+    append_values(sorted.subspan(negatives), values, spare, negatives + zeros, rank);
+    for (std::size_t row = 0, place = nonzeros + zeros; place < view_.rows; ++row) {
+      rows_[place] = static_cast<std::uint32_t>(row);
+      place += std::isnan(values[row]);
+    }
+    return nonzeros + zeros;
   }
 
-  // Writes the rows that have this code to the places [place, end).
-  void list_rows(const Code* codes, Code code, std::size_t place, std::size_t end) {
-    for (std::uint32_t row = 0; place < end; ++row) {
-      rows_[place] = row;
-      place += codes[row] == code;
+  // Zeros need no sorting, and in sparse data they are nearly all the rows. Lists their rows in
+  // ranks_, which is free as yet, and the other present rows in items_. Returns how many of each.
+  std::pair<std::size_t, std::size_t> set_zeros_aside(const Real* values) {
+    const std::size_t rows = view_.rows;
+    Keyed* item = items_.data();
+    std::uint32_t* zero = ranks_.data();
+    const auto item_of = [values](std::uint32_t row) {
+      return keyed(high_half(encode(values[row])), row);
+    };
+    const auto sorts = [](Real value) { return std::abs(value) > 0; };
+    for (std::uint32_t start = 0; start < rows; start += kRun) {
+      const std::uint32_t count = std::min<std::size_t>(kRun, rows - start);
+      // Runs of one kind take loops that vectorise.
+      if (count == kRun && all_in_run(values + start, [](Real value) { return value == 0; })) {
+        for (std::uint32_t step = 0; step < kRun; ++step) *zero++ = start + step;
+      } else if (count == kRun && all_in_run(values + start, sorts)) {
+        for (std::uint32_t step = 0; step < kRun; ++step) *item++ = item_of(start + step);
+      } else {
+        for (std::uint32_t row = start; row < start + count; ++row) {
+          *item = item_of(row);
+          *zero = row;
+          item += sorts(values[row]);
+          zero += values[row] == 0;
+        }
+      }
     }
+    return {item - items_.data(), zero - ranks_.data()};
   }
 
   // Writes sorted items from `place` on, ranked from `rank`. Returns the next rank.
@@ -112,7 +131,7 @@ class ColumnSorter {
 
   // The same for items sorted by high halves. Those settle nearly every comparison of doubles; this
   // settles the rest.
-  std::uint32_t append_values(std::span<Keyed> sorted, const Code* codes, Keyed* spare,
+  std::uint32_t append_values(std::span<Keyed> sorted, const Real* values, Keyed* spare,
                               std::size_t place, std::uint32_t rank) {
     if constexpr (kLowBits == 0) return append(sorted, place, rank);
     for (std::size_t start = 0, end = 0; start < sorted.size(); start = end) {
@@ -121,7 +140,7 @@ class ColumnSorter {
       std::span<Keyed> run = sorted.subspan(start, end - start);
       if (run.size() > 1) {
         for (Keyed& item : run) {
-          item = keyed(static_cast<std::uint32_t>(codes[index_of(item)]), index_of(item));
+          item = keyed(static_cast<std::uint32_t>(encode(values[index_of(item)])), index_of(item));
         }
         run = radix_sort(run, spare, job_);
       }
@@ -132,7 +151,7 @@ class ColumnSorter {
 
   MatrixView<Real> view_;
   Job& job_;
-  Buffer<Code> codes_;
+  Buffer<Real> values_;
   Buffer<Keyed> items_;
   Buffer<Keyed> spare_;
   Buffer<std::uint32_t> rows_;

@@ -87,12 +87,12 @@ void RankedTable::add(const SortedColumn& sorted) {
   std::uint32_t* ranks = &column_ranks_[sorted.column * sorted.rows.size()];
   distinct_[sorted.column] = static_cast<std::uint32_t>(sorted.distinct());
   // Gives `first_rank` to the next value, and ranks on until `end_value`.
-  std::size_t place = 0;
-  const auto rank_until = [&](std::size_t end_value, std::uint32_t first_rank) {
-    const std::uint32_t shift = place < sorted.present() ? first_rank - sorted.ranks[place] : 0;
-    for (; place < sorted.present() && sorted.ranks[place] < end_value; ++place) {
-      ranks[sorted.rows[place]] = sorted.ranks[place] + shift;
-    }
+  const std::uint32_t* rows = sorted.rows.data();
+  const std::uint32_t* next = sorted.ranks.data();
+  const std::uint32_t* const end = next + sorted.present();
+  const auto rank_until = [&](std::uint32_t end_value, std::uint32_t first_rank) {
+    const std::uint32_t shift = next < end ? first_rank - *next : 0;
+    for (; next < end && *next < end_value; ++next) ranks[*rows++] = *next + shift;
   };
   if (sorted.distinct() <= kFewValues) {
     rank_until(sorted.distinct(), 1);
@@ -103,7 +103,7 @@ void RankedTable::add(const SortedColumn& sorted) {
       rank_until(before[bin + 1], (bin << offset_bits_) + 1);
     }
   }
-  for (const std::uint32_t row : sorted.rows.subspan(place)) ranks[row] = missing_rank();
+  for (const std::uint32_t row : sorted.rows.subspan(sorted.present())) ranks[row] = missing_rank();
 }
 
 void RankedTable::list_if_sparse(const SortedColumn& sorted) {
