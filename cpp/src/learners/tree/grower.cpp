@@ -134,9 +134,8 @@ Candidate Grower::search(const Plot& plot, std::span<const std::uint32_t> column
     const Candidate best = search_once(plot, columns, helpers);
     node_.min_leaf = plot.limits.min_leaf;
     if (!best.exists()) return best;
-    node_.read_column(best.column, ranks_);
     const std::uint32_t left =
-        sum_on_left(node_.samples.counts.data(), {ranks_.data(), node_.size()}, best,
+        sum_on_left(node_.samples.counts.data(), search_.held().ranks(node_, best.column), best,
                     plot.table.missing_rank());
     if (std::min(left, node_.count - left) >= node_.min_leaf) return best;
   }
@@ -154,6 +153,7 @@ Candidate Grower::search_once(const Plot& plot, std::span<const std::uint32_t> c
   }
   if (helpers == nullptr) return search_.best_split(plot.table, node_, columns, job);
 
+  search_.held().forget();
   const std::size_t share = divide_up(columns.size(), job.threads());
   std::vector<Candidate> bests(job.threads());
   job.for_each_block(columns.size(), share, static_cast<double>(work),
@@ -188,8 +188,7 @@ std::span<const std::uint32_t> Grower::without_twins(const RankedTable& table,
 }
 
 Fork Grower::partition(const Plot& plot, const Bud& bud, const Candidate& split) {
-  node_.read_column(split.column, ranks_);
-  const std::span<const std::uint32_t> ranks(ranks_.data(), node_.size());
+  const std::span<const std::uint32_t> ranks = search_.held().ranks(node_, split.column);
   const std::uint32_t missing = plot.table.missing_rank();
   const Parting parting =
       BAGBLEND_KERNEL(partition_samples)(node_.samples, ranks.data(), split, missing, spare_);

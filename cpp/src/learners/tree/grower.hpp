@@ -43,7 +43,6 @@ class Grower {
   // For without_twins: its result, and where in that each first twin is represented.
   std::vector<std::uint32_t> contenders_;
   std::vector<std::uint32_t> places_;
-  Buffer<std::uint32_t> ranks_;
   SampleStore spare_store_;
   Samples spare_;
   std::size_t unchecked_work_ = 0;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "learners/tree/node.hpp"
@@ -46,12 +47,26 @@ struct Peaks {
 };
 
 BAGBLEND_DECLARE_KERNELS(
-    // Adds the node to one histogram for each of `columns`. They lie one after another.
-    void fill_histograms(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
+    RankRange present_range(std::span<const std::uint32_t> ranks, std::uint32_t missing_rank);
+    // How far from `mean` the node's furthest target is.
+    double furthest_target(const Node& node, double mean);
+    // Adds the node to one histogram for each of `columns`. They lie one after another, and none of
+    // their bins are skipped.
+    void fill_from_table(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
                          const Histogram& first);
+    // The same for any bins, given the node's ranks in up to kFewColumns columns.
+    void fill_from_ranks(const Node& node, std::span<const std::uint32_t* const> ranks,
+                         const Bins* bins, const Histogram& first);
     // Turns each plane into running sums.
     void accumulate_bins(const Histogram& histogram);
     // Takes running sums.
-    Peaks screen_bins(const Node& node, const Histogram& histogram, const Screen& screen);)
+    Peaks screen_bins(const Node& node, const Histogram& histogram, const Screen& screen);
+    // The first bin from `bin` on whose gain or bound reaches the bar; at least `bins` if none
+    // does.
+    std::uint32_t next_bin_reaching(const Screen& screen, double bar, std::uint32_t bin,
+                                    std::uint32_t bins);
+    // Writes the samples whose ranks lie in one of the ranges, keyed by rank. Returns how many.
+    std::size_t find_ranks(std::span<const std::uint32_t> ranks, std::span<const RankRange> ranges,
+                           Keyed* found);)
 
 }  // namespace bagblend::detail

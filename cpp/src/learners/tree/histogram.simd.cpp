@@ -1,18 +1,19 @@
 #include "learners/tree/histogram.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <utility>
 
 #include "learners/tree/entropy_terms.simd.hpp"
+#include "learners/tree/node_columns.hpp"
 #include "learners/tree/rank_reader.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 namespace {
 
-constexpr std::size_t kWidth = kLanes<double>;
 constexpr double kNone = -std::numeric_limits<double>::infinity();
 
 // Finds the cells of a block of rows, then fetches the next block's ranks while adding to them.
@@ -59,10 +60,48 @@ void fill(const Node& node, std::span<const std::uint32_t> columns, const Bins* 
   }
 }
 
+// With so few columns, it is rows that fill the lanes.
+template <std::size_t Columns, bool Regression>
+void fill_few(const Node& node, const std::uint32_t* const* ranks, const Bins* bins,
+              const Histogram& first) {
+  constexpr std::size_t kBlock = 256;
+  const auto stride = static_cast<std::uint32_t>(first.stride);
+  const double mean = node.totals[1] / node.weight;
+  double* sums = first.sums;
+  double* amount_sums = Regression ? first.plane(2) : nullptr;
+  for (std::size_t start = 0; start < node.size(); start += kBlock) {
+    const std::size_t count = std::min(kBlock, node.size() - start);
+    const double* weights = &node.weights[start];
+    const double* amounts = Regression ? &node.amounts[start] : nullptr;
+    alignas(Words) std::uint32_t cells[Columns][kBlock];
+    for (std::size_t column = 0; column < Columns; ++column) {
+      const Bins own = bins[column];
+      const auto origin = static_cast<std::uint32_t>(column * first.planes * stride);
+      for_each_strip<kWordLanes>(count, [&](std::size_t index, std::size_t lanes) {
+        const Words row_ranks = load_strip(ranks[column] + start + index, lanes);
+        Words row_cells =
+            origin + minimum((row_ranks >> own.shift) - own.skipped, Words{} + own.count);
+        if constexpr (!Regression)
+          row_cells += load_strip(node.slots + start + index, lanes) * stride;
+        store(&cells[column][index], row_cells);
+      });
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      const double weight = weights[index];
+      const double amount = Regression ? amounts[index] : 0;
+      const std::size_t plane = Regression ? (amount > mean * weight) * first.stride : 0;
+      for (std::size_t column = 0; column < Columns; ++column) {
+        sums[plane + cells[column][index]] += weight;
+        if constexpr (Regression) amount_sums[plane + cells[column][index]] += amount;
+      }
+    }
+  }
+}
+
 template <std::size_t Step = 1, std::size_t... Lane>
 [[gnu::always_inline]] inline Reals running_sums(Reals values, std::index_sequence<Lane...> lanes) {
-  if constexpr (Step < kWidth) {
-    values += __builtin_shufflevector(Reals{}, values, (kWidth + Lane - Step)...);
+  if constexpr (Step < kRealLanes) {
+    values += __builtin_shufflevector(Reals{}, values, (kRealLanes + Lane - Step)...);
     return running_sums<2 * Step>(values, lanes);
   } else {
     return values;
@@ -89,7 +128,7 @@ class BinScreen {
     const Reals none = broadcast(kNone);
     const Reals min_leaf = broadcast<double>(node_.min_leaf);
     Screened peaks{none, none};
-    for (bin_ = 0; bin_ < histogram_.bins; bin_ += kWidth) {
+    for (bin_ = 0; bin_ < histogram_.bins; bin_ += kRealLanes) {
       left_ = Ends{Reals{}, Reals{}};
       for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
         left_.before += ends(slot).before;
@@ -105,12 +144,7 @@ class BinScreen {
       store(screen_.bounds + bin_, bounds);
       peaks = {maximum(peaks.gains, gains), maximum(peaks.bounds, bounds)};
     }
-    Peaks peak{kNone, kNone};
-    for (std::size_t lane = 0; lane < kWidth; ++lane) {
-      peak.gain = std::max<double>(peak.gain, peaks.gains[lane]);
-      peak.bound = std::max<double>(peak.bound, peaks.bounds[lane]);
-    }
-    return peak;
+    return {fold<Fold::most>(peaks.gains), fold<Fold::most>(peaks.bounds)};
   }
 
  private:
@@ -197,7 +231,38 @@ class BinScreen {
 
 }  // namespace
 
-void fill_histograms(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
+RankRange present_range(std::span<const std::uint32_t> ranks, std::uint32_t missing_rank) {
+  // Taking one away sends the zeros past the end to the top, and adding one sends missing to zero.
+  Words low = ~Words{};
+  Words high{};
+  for_each_strip<kWordLanes>(ranks.size(), [&](std::size_t first, std::size_t count) {
+    const Words some = load_strip(&ranks[first], count);
+    low = minimum(low, some - 1);
+    high = maximum(high, (some + 1) & missing_rank);
+  });
+  return {fold<Fold::least>(low) + 1, std::max(fold<Fold::most>(high), 1U) - 1};
+}
+
+double furthest_target(const Node& node, double mean) {
+  Reals furthest{};
+  for_each_strip<kRealLanes>(node.size(), [&](std::size_t first, std::size_t count) {
+    const Reals deviations =
+        load_strip(&node.amounts[first], count) / load_strip(&node.weights[first], count) - mean;
+    const Reals further = maximum(furthest, maximum(deviations, -deviations));
+    furthest = first_lanes<double>(count) ? further : furthest;
+  });
+  return fold<Fold::most>(furthest);
+}
+
+void fill_from_ranks(const Node& node, std::span<const std::uint32_t* const> ranks,
+                     const Bins* bins, const Histogram& first) {
+  constexpr decltype(&fill_few<1, false>) kFills[2][kFewColumns] = {
+      {fill_few<1, false>, fill_few<2, false>, fill_few<3, false>, fill_few<4, false>},
+      {fill_few<1, true>, fill_few<2, true>, fill_few<3, true>, fill_few<4, true>}};
+  kFills[node.is_regression()][ranks.size() - 1](node, ranks.data(), bins, first);
+}
+
+void fill_from_table(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
                      const Histogram& first) {
   constexpr std::size_t kWide = kLanes<std::uint32_t>;
   for (std::size_t done = 0; done < columns.size(); done += kWide) {
@@ -215,16 +280,48 @@ void accumulate_bins(const Histogram& histogram) {
     double* sums = histogram.plane(plane);
     const std::size_t bins = histogram.bins;
     Reals carried{};
-    for (std::size_t bin = 0; bin < bins; bin += kWidth) {
-      const Reals within = running_sums(load(sums + bin), std::make_index_sequence<kWidth>());
+    for (std::size_t bin = 0; bin < bins; bin += kRealLanes) {
+      const Reals within = running_sums(load(sums + bin), std::make_index_sequence<kRealLanes>());
       store(sums + bin, carried + within);
-      carried += within[kWidth - 1];
+      carried += within[kRealLanes - 1];
     }
   }
 }
 
 Peaks screen_bins(const Node& node, const Histogram& histogram, const Screen& screen) {
   return BinScreen(node, histogram, screen).run();
+}
+
+std::uint32_t next_bin_reaching(const Screen& screen, double bar, std::uint32_t bin,
+                                std::uint32_t bins) {
+  for (std::uint32_t skipped = bin % kRealLanes; bin < bins; skipped = 0) {
+    const std::size_t first = bin - skipped;
+    const Reals peaks = maximum(load(screen.gains + first), load(screen.bounds + first));
+    const std::uint64_t reaching = mask_bits(peaks >= bar) >> skipped;
+    if (reaching != 0) return bin + std::countr_zero(reaching);
+    bin = first + kRealLanes;
+  }
+  return bins;
+}
+
+std::size_t find_ranks(std::span<const std::uint32_t> ranks, std::span<const RankRange> ranges,
+                       Keyed* found) {
+  Keyed* end = found;
+  for (std::size_t start = 0; start < ranks.size(); start += 64) {
+    std::uint64_t bits = 0;
+    const std::size_t block = std::min<std::size_t>(64, ranks.size() - start);
+    for_each_strip<kWordLanes>(block, [&](std::size_t first, std::size_t count) {
+      const Words some = load_strip(&ranks[start + first], count);
+      std::uint64_t inside = 0;
+      for (const auto [low, high] : ranges) inside |= mask_bits(some - low <= high - low);
+      bits |= (inside & ((1U << count) - 1)) << first;
+    });
+    for (; bits != 0; bits &= bits - 1) {
+      const std::size_t index = start + std::countr_zero(bits);
+      *end++ = keyed(ranks[index], index);
+    }
+  }
+  return end - found;
 }
 
 BAGBLEND_SIMD_END

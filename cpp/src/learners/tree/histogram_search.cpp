@@ -18,21 +18,30 @@ std::size_t resolution_for(std::size_t samples, std::size_t slots) {
 }
 
 void HistogramSearch::search(const RankedTable& table, const Node& node,
-                             std::span<const std::uint32_t> columns, Candidate& best, Job& job) {
-  table_ = &table;
+                             std::span<const std::uint32_t> columns, NodeColumns& held,
+                             Candidate& best, Job& job) {
+  held_ = &held;
   node_ = &node;
   best_ = &best;
-  resolution_ = resolution_for(node.size(), node.totals.size());
+  const std::size_t resolution = resolution_for(node.size(), node.totals.size());
   bar_ = std::numeric_limits<double>::lowest();
   set_tolerance();
   const std::size_t planes = node.is_regression() ? 4 : node.totals.size();
+  const bool few = columns.size() <= kFewColumns;
+  if (few) held.hold(node, columns);
 
   for (std::size_t first = 0; first < columns.size(); first += kHistogramsAtOnce) {
     const std::size_t count = std::min(kHistogramsAtOnce, columns.size() - first);
-    std::array<Bins, kHistogramsAtOnce> bins{};
+    std::array<Bins, kHistogramsAtOnce> bins;
+    std::array<const std::uint32_t*, kFewColumns> ranks{};
     std::size_t stride = 0;
     for (std::size_t offset = 0; offset < count; ++offset) {
-      bins[offset] = table.bins(columns[first + offset], resolution_);
+      bins[offset] = table.bins(columns[first + offset], resolution);
+      if (few) {
+        ranks[offset] = held.ranks(node, columns[offset]).data();
+        bins[offset].narrow_to(
+            BAGBLEND_KERNEL(present_range)({ranks[offset], node.size()}, table.missing_rank()));
+      }
       stride = std::max(stride, kPlaneMargin + round_up(bins[offset].count + 1, kPlaneMargin));
     }
     sums_.assign(count * planes * stride, 0.0);
@@ -41,7 +50,11 @@ void HistogramSearch::search(const RankedTable& table, const Node& node,
       bounds_.resize(stride);
     }
     Histogram histogram{&sums_[kPlaneMargin], planes, stride, 0};
-    BAGBLEND_KERNEL(fill_histograms)(node, columns.subspan(first, count), bins.data(), histogram);
+    if (few) {
+      BAGBLEND_KERNEL(fill_from_ranks)(node, {ranks.data(), count}, bins.data(), histogram);
+    } else {
+      BAGBLEND_KERNEL(fill_from_table)(node, columns.subspan(first, count), bins.data(), histogram);
+    }
     for (std::size_t offset = 0; offset < count; ++offset) {
       histogram.sums = &sums_[kPlaneMargin + offset * planes * stride];
       histogram.bins = bins[offset].count;
@@ -61,10 +74,7 @@ void HistogramSearch::set_tolerance() {
   tolerance_ = (node.criterion == Criterion::entropy ? 1e-10 : 1e-13) * node.weight;
   if (!node.is_regression()) return;
   const double mean = node.totals[1] / node.weight;
-  double largest = 0;
-  for (std::size_t index = 0; index < node.size(); ++index) {
-    largest = std::max(largest, std::abs(node.amounts[index] / node.weights[index] - mean));
-  }
+  const double largest = BAGBLEND_KERNEL(furthest_target)(node, mean);
   largest_deviation_ = largest + 1e-13 * std::abs(mean);
   tolerance_ *= largest_deviation_ * (largest + std::abs(mean));
 }
@@ -87,18 +97,22 @@ void HistogramSearch::screen_column(std::uint32_t column, const Bins& bins,
 
 void HistogramSearch::screen_direction(Candidate kind, const Bins& bins,
                                        const Histogram& histogram) {
-  const Peaks peaks = BAGBLEND_KERNEL(screen_bins)(
-      *node_, histogram, {start_.data(), largest_deviation_, gains_.data(), bounds_.data()});
+  const Screen screen{start_.data(), largest_deviation_, gains_.data(), bounds_.data()};
+  const Peaks peaks = BAGBLEND_KERNEL(screen_bins)(*node_, histogram, screen);
   const double bar = bar_ = std::max(bar_, peaks.gain - tolerance_);
   if (std::max(peaks.gain, peaks.bound) < bar) return;
-  for (std::uint32_t bin = 0; bin < bins.count; ++bin) {
+  const auto next_from = [&](std::uint32_t bin) {
+    return BAGBLEND_KERNEL(next_bin_reaching)(screen, bar, bin, bins.count);
+  };
+  for (std::uint32_t bin = next_from(0); bin < bins.count; bin = next_from(bin + 1)) {
     if (gains_[bin] >= bar) {
       kind.score = split_score(*node_, side_before(histogram, bin + 1));
       kind.position = bins.first_rank(bin + 1) - 1;
       if (kind.beats(*best_, node_->key)) *best_ = kind;
     }
-    if (bounds_[bin] >= bar && bins.has_several_values(bin)) {
-      open_.push_back({bounds_[bin], kind.column, bin, kind.missing_left, open_sides_.size()});
+    if (bounds_[bin] >= bar && bins.may_hold_several_values(bin)) {
+      const RankRange range{bins.first_rank(bin), bins.first_rank(bin + 1) - 1};
+      open_.push_back({bounds_[bin], kind.column, range, kind.missing_left, open_sides_.size()});
       const std::span<const double> side = side_before(histogram, bin);
       open_sides_.insert(open_sides_.end(), side.begin(), side.end());
     }
@@ -126,30 +140,39 @@ void HistogramSearch::settle_open_bins(Job& job) {
   open_sides_.clear();
 }
 
+// Every row is compared with every range, so neighbours are joined, across gaps if need be.
+void HistogramSearch::cover(std::span<const OpenBin> open) {
+  constexpr std::size_t kMostRanges = 12;
+  ranges_.clear();
+  for (const OpenBin& bin : open) ranges_.push_back(bin.range);
+  std::ranges::sort(ranges_, {}, &RankRange::low);
+  std::uint64_t reach = 1;
+  do {
+    std::size_t last = 0;
+    for (const RankRange range : ranges_) {
+      if (range.low > ranges_[last].high + reach) ranges_[++last].low = range.low;
+      ranges_[last].high = range.high;
+    }
+    ranges_.resize(last + 1);
+    reach *= 2;
+  } while (ranges_.size() > kMostRanges);
+}
+
 void HistogramSearch::settle_column(std::span<const OpenBin> open, Job& job) {
   const Node& node = *node_;
   const std::uint32_t column = open.front().column;
-  const Bins bins = table_->bins(column, resolution_);
-  is_open_.assign(bins.count + 1, 0);
-  for (const OpenBin& bin : open) is_open_[bin.bin] = 1;
+  cover(open);
   if (items_.size() < node.size()) {
     items_.resize(node.size());
     spare_.resize(node.size());
   }
-
-  node.read_column(column, ranks_);
-  const std::span<const std::uint32_t> ranks(ranks_.data(), node.size());
-  const std::uint8_t* is_open = is_open_.data();
-  Keyed* end = items_.data();
-  for (std::uint32_t index = 0; index < ranks.size(); ++index) {
-    *end = keyed(ranks[index], index);
-    end += is_open[bins.of(ranks[index])];
-  }
-  const std::span<Keyed> items = radix_sort({items_.data(), end}, spare_.data(), job);
+  const std::size_t found =
+      BAGBLEND_KERNEL(find_ranks)(held_->ranks(node, column), ranges_, items_.data());
+  const std::span<Keyed> items = radix_sort({items_.data(), found}, spare_.data(), job);
 
   for (const OpenBin& bin : open) {
-    const auto first = std::ranges::lower_bound(items, keyed(bins.first_rank(bin.bin), 0));
-    const auto last = std::ranges::lower_bound(items, keyed(bins.first_rank(bin.bin + 1), 0));
+    const auto first = std::ranges::lower_bound(items, keyed(bin.range.low, 0));
+    const auto last = std::ranges::lower_bound(items, keyed(bin.range.high + 1, 0));
     sweep_.gaps(node, {first, last}, {&open_sides_[bin.side], node.totals.size()},
                 {.column = column, .missing_left = bin.missing_left}, *best_);
   }

@@ -15,6 +15,7 @@
 #include "learners/splits/choice.hpp"
 #include "learners/tree/histogram.hpp"
 #include "learners/tree/node.hpp"
+#include "learners/tree/node_columns.hpp"
 #include "learners/tree/ranked_table.hpp"
 #include "learners/tree/sweep.hpp"
 
@@ -28,13 +29,14 @@ class HistogramSearch {
  public:
   // Offers `best` every candidate of `columns` that could win.
   void search(const RankedTable& table, const Node& node, std::span<const std::uint32_t> columns,
-              Candidate& best, Job& job);
+              NodeColumns& held, Candidate& best, Job& job);
 
  private:
   struct OpenBin {
     double bound;
     std::uint32_t column;
-    std::uint32_t bin;
+    // Its ranks.
+    RankRange range;
     bool missing_left;
     // Where in open_sides_ its left side starts.
     std::size_t side;
@@ -46,12 +48,13 @@ class HistogramSearch {
   // The left side of a split before `bin`, described as in Node::totals.
   std::span<const double> side_before(const Histogram& histogram, std::size_t bin);
   void settle_open_bins(Job& job);
+  // Sets ranges_ to a few that hold all the ranks of these bins.
+  void cover(std::span<const OpenBin> open);
   void settle_column(std::span<const OpenBin> open, Job& job);
 
-  const RankedTable* table_ = nullptr;
   const Node* node_ = nullptr;
+  NodeColumns* held_ = nullptr;
   Candidate* best_ = nullptr;
-  std::size_t resolution_ = 0;
   double largest_deviation_ = 0;
   double tolerance_ = 0;
   double bar_ = 0;
@@ -64,8 +67,7 @@ class HistogramSearch {
   std::vector<double> side_;
   std::vector<OpenBin> open_;
   std::vector<double> open_sides_;
-  std::vector<std::uint8_t> is_open_;
-  Buffer<std::uint32_t> ranks_;
+  std::vector<RankRange> ranges_;
   Buffer<Keyed> items_;
   Buffer<Keyed> spare_;
   Sweep sweep_;

@@ -95,14 +95,6 @@ bool load_two_labels(std::int64_t second, Node& node) {
 
 }  // namespace
 
-void Node::read_column(std::uint32_t column, Buffer<std::uint32_t>& values) const {
-  if (values.size() < size()) values.resize(size());
-  const std::uint32_t* source = &ranks(0, column);
-  std::ranges::transform(
-      samples.rows, values.begin(),
-      [source, stride = ranks.row_stride](std::uint32_t row) { return source[row * stride]; });
-}
-
 // Each node takes the next numbers, so the last one's need no erasing.
 void Node::place_rows() {
   if (places.size() < ranks.rows || end_place > kMaxCount) {

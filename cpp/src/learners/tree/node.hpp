@@ -54,8 +54,6 @@ struct Node {
 
   [[nodiscard]] std::size_t size() const { return samples.size(); }
   [[nodiscard]] bool is_regression() const { return criterion == Criterion::squared_error; }
-  // Writes each sample's rank in the column.
-  void read_column(std::uint32_t column, Buffer<std::uint32_t>& values) const;
   void place_rows();
   // The decrease in impurity of a split with this score.
   [[nodiscard]] double decrease(double score) const;

@@ -29,21 +29,37 @@ inline constexpr std::size_t kRanksPerLine = 16;
 // A resolution is a number of bins: a power of two, and at least this.
 inline constexpr std::size_t kLowestResolution = 32;
 
+// The lowest and highest ranks that are not missing. low > high if there are none.
+struct RankRange {
+  std::uint32_t low;
+  std::uint32_t high;
+};
+
 // One column's bins at some resolution. Missing values are in bin `count`.
 struct Bins {
   std::uint32_t shift;
+  // How many bins of this width lie below bin 0.
+  std::uint32_t skipped;
   std::uint32_t count;
-  // How many distinct values come before each of the finest bins; empty in a column of few values.
+  std::uint32_t offset_bits;
+  // How many distinct values come before each of the table's finest bins; empty in a column of few
+  // values.
   std::span<const std::uint32_t> values_before;
-  std::uint32_t merged_bits;
 
-  [[nodiscard]] std::uint32_t of(std::uint32_t rank) const {
-    return std::min(rank >> shift, count);
+  [[nodiscard]] std::uint32_t first_rank(std::uint32_t bin) const {
+    return (skipped + bin) << shift;
   }
-  [[nodiscard]] std::uint32_t first_rank(std::uint32_t bin) const { return bin << shift; }
-  [[nodiscard]] bool has_several_values(std::uint32_t bin) const {
-    return !values_before.empty() &&
-           values_before[(bin + 1) << merged_bits] - values_before[bin << merged_bits] > 1;
+  [[nodiscard]] bool may_hold_several_values(std::uint32_t bin) const {
+    return shift > 0 && values_before[((first_rank(bin + 1) - 1) >> offset_bits) + 1] >
+                            values_before[first_rank(bin) >> offset_bits] + 1;
+  }
+  // Spends the bins on the ranks that a node has. Deep in a tree of few columns, those are a narrow
+  // range.
+  void narrow_to(RankRange range) {
+    if (range.low > range.high) range.low = range.high;
+    shift = std::min<std::uint32_t>(shift, std::bit_width((range.high - range.low) / count));
+    skipped = range.low >> shift;
+    count = (range.high >> shift) - skipped + 1;
   }
 };
 
@@ -70,10 +86,10 @@ class RankedTable {
   [[nodiscard]] const RankView& view_for(std::size_t rows, std::size_t columns) const;
 
   [[nodiscard]] Bins bins(std::size_t column, std::size_t resolution) const {
-    if (distinct_[column] <= kFewValues) return {0, distinct_[column] + 1, {}, 0};
+    if (distinct_[column] <= kFewValues) return {0, 0, distinct_[column] + 1, offset_bits_, {}};
     const unsigned kept_bits = std::min<unsigned>(std::countr_zero(resolution), bin_bits_);
-    return {rank_bits() - kept_bits, (1U << kept_bits) - 1, values_before_[column],
-            bin_bits_ - kept_bits};
+    return {rank_bits() - kept_bits, 0, (1U << kept_bits) - 1, offset_bits_,
+            values_before_[column]};
   }
   // The most bins that any column has at this resolution.
   [[nodiscard]] std::size_t most_bins(std::size_t resolution) const {

@@ -11,13 +11,16 @@ constexpr std::size_t kFewestForHistograms = 64;
 // Keeps the cells of kHistogramsAtOnce columns within a 32-bit index.
 constexpr std::size_t kMostCells = std::size_t{1} << 26U;
 
-// A histogram pays once the samples well outnumber its cells.
-bool suits_histograms(const RankedTable& table, const Node& node) {
-  if (node.size() <= kFewestForHistograms || (node.has_real_weights && node.min_leaf > 1))
+// A histogram pays once there are enough samples for its cells.
+bool suits_histograms(const RankedTable& table, const Node& node, std::size_t columns) {
+  if (node.size() <= kFewestForHistograms || (node.has_real_weights && node.min_leaf > 1)) {
     return false;
+  }
   const std::size_t slots = node.totals.size();
   const std::size_t cells = slots * (table.most_bins(resolution_for(node.size(), slots)) + 8);
-  return cells <= kMostCells && node.size() > kFewestForHistograms + 2 * cells;
+  // A lane search takes as long for one column as for a vector of them.
+  const std::size_t payback = columns <= kFewColumns ? cells * columns / 8 : 2 * cells;
+  return cells <= kMostCells && node.size() > kFewestForHistograms + payback;
 }
 
 }  // namespace
@@ -25,6 +28,7 @@ bool suits_histograms(const RankedTable& table, const Node& node) {
 Candidate SplitSearch::best_split(const RankedTable& table, const Node& node,
                                   std::span<const std::uint32_t> columns, Job& job) {
   Candidate best;
+  held_.forget();
   if (table.is_sparse()) {
     dense_columns_.clear();
     for (const std::uint32_t column : columns) {
@@ -37,8 +41,8 @@ Candidate SplitSearch::best_split(const RankedTable& table, const Node& node,
     if (dense_columns_.empty()) return best;
     columns = dense_columns_;
   }
-  if (suits_histograms(table, node)) {
-    histograms_.search(table, node, columns, best, job);
+  if (suits_histograms(table, node, columns.size())) {
+    histograms_.search(table, node, columns, held_, best, job);
   } else if (node.size() <= lane_capacity(table)) {
     BAGBLEND_KERNEL(search_lanes)(table, node, columns, lanes_, best);
   } else {
@@ -51,8 +55,9 @@ void SplitSearch::sort_and_sweep(const RankedTable& table, const Node& node, std
                                  Candidate& best, Job& job) {
   items_.resize(node.size());
   spare_.resize(node.size());
+  const std::span<const std::uint32_t> ranks = held_.ranks(node, column);
   for (std::uint32_t index = 0; index < node.size(); ++index) {
-    items_[index] = keyed(node.ranks(node.samples.rows[index], column), index);
+    items_[index] = keyed(ranks[index], index);
   }
   lanes_.sweep.column(node, radix_sort(items_, spare_.data(), job), column, table.missing_rank(),
                       best);

@@ -17,11 +17,14 @@ class SplitSearch {
   // The candidate does not exist if none of the columns can split the node.
   Candidate best_split(const RankedTable& table, const Node& node,
                        std::span<const std::uint32_t> columns, Job& job);
+  // The columns that the last search happened to copy.
+  NodeColumns& held() { return held_; }
 
  private:
   void sort_and_sweep(const RankedTable& table, const Node& node, std::uint32_t column,
                       Candidate& best, Job& job);
 
+  NodeColumns held_;
   SparseSearch sparse_;
   std::vector<std::uint32_t> dense_columns_;
   HistogramSearch histograms_;
