@@ -42,19 +42,54 @@ def test_out_of_bag_shares_count_the_members_that_left_the_row_out(classes):
     assert_array_equal(bag.out_of_bag(X, 0), counts / counts.sum(axis=1, keepdims=True))
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("columns", [6, 300])
-def test_rows_on_or_beside_a_plane_get_the_exact_vote(classes, columns):
-    X, y = problem(200, columns, classes)
-    bag = fit(X, y, members=70, max_updates=30)
+def rows_beside_planes(bag, X):
+    """Projections of X's rows on each member's plane, and rows that float32 or 16 bits blur."""
     rows = []
-    for member in range(70):
+    for member in range(bag.size):
         coefficients, intercepts = _core.describe_pocket(bag, member)
-        contrast = [1] if classes == 2 else [1, -1, 0]
+        contrast = [1] if bag.n_classes == 2 else [1, -1, 0]
         normal, offset = contrast @ coefficients, contrast @ intercepts
-        on_plane = X[:3] - np.outer(X[:3] @ normal + offset, normal) / (normal @ normal)
-        rows += [on_plane + step * normal for step in [0, 1e-12, -1e-8, 1e-5, -3e-5, 1e-4]]
-    assert_answers_as_its_members(bag, np.vstack(rows))
+        on_plane = X - np.outer(X @ normal + offset, normal) / (normal @ normal)
+        normal /= np.linalg.norm(normal)
+        rows += [on_plane + step * normal for step in [0, 1e-12, -1e-7, 1e-5, -1e-4, 2e-3]]
+    return np.vstack(rows)
+
+
+@pytest.mark.parametrize(("classes", "members"), [(2, 1), (2, 2), (2, 7), (2, 70), (3, 70)])
+@pytest.mark.parametrize("columns", [6, 29, 300, 530])
+@pytest.mark.parametrize("center", [0, 200, 1e6])
+def test_rows_on_or_beside_a_plane_get_the_exact_vote(classes, members, columns, center):
+    X, y = problem(200, columns, classes)
+    X += center * X.std(axis=0)
+    bag = fit(X, y, members=members, max_updates=30)
+    assert_answers_as_its_members(bag, rows_beside_planes(bag, X[: 1 + 30 // members]))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("members", "columns"), [(1, 131), (6, 3), (6, 21), (50, 131)])
+def test_element_type_and_layout_change_no_vote(dtype, members, columns):
+    X, y = problem(100, columns, 2)
+    bag = fit(X, y, members=members, max_updates=30)
+    X = np.vstack([X, rows_beside_planes(bag, X[:3])]).astype(dtype)
+    padded = np.pad(X, [(0, 0), (0, 5)], constant_values=np.nan)
+    for same in [X, np.asfortranarray(X), padded[:, :columns], X.repeat(2, 1)[:, ::2]]:
+        assert_answers_as_its_members(bag, same)
+
+
+@pytest.mark.parametrize("columns", [24, 26, 29, 31, 127, 128, 133])
+def test_rows_and_planes_with_one_large_value_do_not_overflow(columns):
+    # Each pocket is one row, so every two places meet at their largest values.
+    X, y = np.vstack([np.eye(columns), -np.eye(columns)]), np.repeat([1, 0], columns)
+    bag = fit(X, y, members=300, max_updates=1, standardize=False, fit_intercept=False)
+    assert_answers_as_its_members(bag, X + np.random.default_rng(0).normal(0, 0.01, X.shape))
+
+
+@pytest.mark.parametrize("members", [1, 60])
+def test_a_pocket_that_stayed_at_zero_votes_for_the_first_class(members):
+    X, y = np.ones((50, 130)), np.arange(50) < 5
+    bag = fit(X, y.astype(int), members=members, max_updates=3)
+    assert not margins(bag, X)[0].any()
+    assert_answers_as_its_members(bag, X)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -98,10 +133,13 @@ def test_members_fitted_on_different_data_vote_together():
 
 @pytest.mark.parametrize("standardize", [True, False])
 @pytest.mark.parametrize("trained_unit", [1e-200, 1, 1e300])
-def test_rows_far_from_the_training_data_get_finite_scores(standardize, trained_unit):
-    X, y = problem(100, 4, 3)
-    bag = fit(X * trained_unit, y, members=20, standardize=standardize)
-    far = np.vstack([X * unit for unit in [1e-320, 1e-200, 1, 1e160, 1e306]])
+@pytest.mark.parametrize(("classes", "fit_intercept"), [(2, False), (2, True), (3, True)])
+def test_rows_far_from_the_training_data_get_finite_scores(
+    standardize, trained_unit, classes, fit_intercept
+):
+    X, y = problem(100, 4, classes)
+    bag = fit(X * trained_unit, y, members=20, standardize=standardize, fit_intercept=fit_intercept)
+    far = np.vstack([X * unit for unit in [1e-320, 1e-200, 1e-44, 1, 1e19, 1e38, 1e160, 1e306]])
     assert np.isfinite(margins(bag, far)).all()
     assert_answers_as_its_members(bag, far)
 

@@ -35,19 +35,18 @@ template <std::size_t First, class Vector, std::size_t... Lane>
   return __builtin_shufflevector(low, high, (First + 2 * Lane)...);
 }
 
-// Lane i of the result is the fold of vectors[i % Count]. Count is a power of two, at most the
-// number of lanes.
-template <Fold Kind, std::size_t Count, std::size_t Step = 1, class Vector>
+// Lane i of the result is the fold of vectors[i]. Count is 1 or the number of lanes.
+template <Fold Kind, std::size_t Count, std::size_t Left = Count, class Vector>
 [[gnu::always_inline]] inline Vector fold_each(const Vector* vectors) {
-  constexpr std::size_t kSize = sizeof(Vector) / sizeof vectors[0][0];
-  if constexpr (Step == kSize) {
+  if constexpr (Count == 1) {
+    return broadcast(fold<Kind>(vectors[0]));
+  } else if constexpr (Left == 1) {
     return vectors[0];
   } else {
-    constexpr std::size_t kHalf = kSize / Step / 2;
-    const Vector low = fold_each<Kind, Count, 2 * Step>(vectors);
-    const Vector high = kHalf < Count ? fold_each<Kind, Count, 2 * Step>(vectors + kHalf) : low;
-    const Vector even = every_other<0>(low, high, std::make_index_sequence<kSize>{});
-    const Vector odd = every_other<1>(low, high, std::make_index_sequence<kSize>{});
+    const Vector low = fold_each<Kind, Count, Left / 2>(vectors);
+    const Vector high = fold_each<Kind, Count, Left / 2>(vectors + Left / 2);
+    const Vector even = every_other<0>(low, high, std::make_index_sequence<Count>{});
+    const Vector odd = every_other<1>(low, high, std::make_index_sequence<Count>{});
     return Kind == Fold::sum ? even + odd : maximum(even, odd);
   }
 }

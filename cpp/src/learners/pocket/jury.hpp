@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "learners/pocket/pocket_member.hpp"
 #include "learners/pocket/product.hpp"
+#include "learners/pocket/sketch.hpp"
 #include "runtime/dispatch.hpp"
 
 namespace bagblend::detail {
@@ -39,11 +41,13 @@ struct Jury {
   Buffer<std::int16_t> panels;
   // The farthest that rounding moved a plane.
   double error = 0;
-  // Whether doubts are settled from a block's stored points, or by placing the row again.
-  bool keeps_points = false;
+  // A second screen, between the integers and the members.
+  std::optional<Sketch> sketch;
 
   // One a member, padded with zeros to whole groups.
   std::vector<double> weights;
+  // The sum of their sizes.
+  double total_weight = 0;
   // By group: a lead that the members after it cannot overturn, and its largest weight in size.
   std::vector<double> safe_leads;
   std::vector<double> heaviest;
@@ -51,9 +55,6 @@ struct Jury {
   // that each class gets.
   Buffer<double> quartets;
 };
-
-// A dense, exact copy of a member's planes over the jury's axes.
-void spread_planes(const PocketMember& member, const Axes& axes, Buffer<double>& planes);
 
 BAGBLEND_DECLARE_KERNELS(
     // Fills the panels of one group, and returns its error.

@@ -56,10 +56,10 @@ void find_winners(const Jury& jury, Poll<T>& poll, Buffer<std::uint32_t>& open, 
       add_ballot(jury, group, ballot, sums + row * classes);
       slack[row] += 2 * jury.heaviest[group] * std::popcount(ballot.doubts);
     });
-    // No lead is safe before about half of the weight has voted.
+    // No lead is safe before half of the weight has voted.
     const double safe_lead = jury.safe_leads[group];
     const bool is_last = group + 1 == jury.groups();
-    if (!is_last && safe_lead > 0.7 * jury.safe_leads[0]) continue;
+    if (!is_last && 2 * safe_lead > jury.total_weight) continue;
     std::size_t kept = 0;
     for (const std::uint32_t row : open) {
       const bool is_safe = lead_of(sums + row * classes, classes) > safe_lead + slack[row];
@@ -111,7 +111,7 @@ double seat_group(Jury& jury, std::size_t group) {
   Buffer<std::int16_t> rounded(stride);
   double worst = 0;
   for (std::size_t lane = 0; lane < size; ++lane) {
-    spread_planes(*jury.members[group * kGroupSize + lane], jury.axes, planes);
+    jury.members[group * kGroupSize + lane]->spread_planes(jury.axes, planes);
     double widest = 0;
     for (std::size_t plane = 0; plane < jury.planes; ++plane) {
       widest = maximum(widest, span_squared(&planes[plane * stride], stride));

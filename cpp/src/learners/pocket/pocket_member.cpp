@@ -58,6 +58,21 @@ void PocketMember::write(ByteWriter& writer) const {
   writer.put_array(weights);
 }
 
+void PocketMember::spread_planes(const Axes& axes, Buffer<double>& out) const {
+  const PlaneList own = planes();
+  const std::size_t size = axes_->size();
+  const double share = axes.constant() == 0 ? 0 : axes_->constant() / axes.constant();
+  out.assign(own.count * axes.stride(), 0);
+  for (std::size_t plane = 0; plane < own.count; ++plane) {
+    double* spread = &out[plane * axes.stride()];
+    for (std::size_t index = 0, at = 0; index < size; ++index) {
+      while (axes.columns[at] != axes_->columns[index]) ++at;
+      spread[at] += own[plane][index];
+    }
+    spread[axes.size()] = own[plane][size] * share;
+  }
+}
+
 void PocketMember::route(const Features& features, std::span<const std::uint32_t> rows,
                          std::uint32_t* leaves) const {
   Buffer<double> point(axes_->stride());

@@ -33,6 +33,8 @@ class PocketMember final : public Member {
   [[nodiscard]] PlaneList planes() const {
     return {planes_.data(), planes_for(shape_.classes), axes_->stride()};
   }
+  // Writes a dense copy of the planes over `axes`, which include the member's own.
+  void spread_planes(const Axes& axes, Buffer<double>& out) const;
 
   [[nodiscard]] bool accepts_missing() const override { return false; }
   void route(const Features& features, std::span<const std::uint32_t> rows,
@@ -48,6 +50,10 @@ class PocketMember final : public Member {
   std::shared_ptr<const Axes> axes_;
   Buffer<double> planes_;
 };
+
+inline const PocketMember& pocket_of(const Member* member) {
+  return static_cast<const PocketMember&>(*member);
+}
 
 BAGBLEND_DECLARE_KERNELS(
     // `point` is room for one point.

@@ -10,6 +10,7 @@
 #include "learners/pocket/exact.simd.hpp"
 #include "learners/pocket/jury.hpp"
 #include "learners/pocket/product.simd.hpp"
+#include "learners/pocket/sketch.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -50,12 +51,9 @@ class Poll {
         view_(view),
         stride_(jury.layout.line_size()),
         points_(view.rows * stride_),
-        bands_(view.rows),
-        exact_(jury.keeps_points ? view.rows * jury.axes.stride() : 0) {
+        bands_(view.rows) {
     Buffer<double> errors(view.rows);
-    round_points(
-        jury.axes, view, rows,
-        {points_.data(), stride_, errors.data(), jury.keeps_points ? exact_.data() : nullptr});
+    round_points(jury.axes, view, rows, points_.data(), stride_, errors.data());
     for (std::size_t row = 0; row < view.rows; ++row) {
       write_line_offsets(jury.layout, &points_[row * stride_]);
       bands_[row] = static_cast<std::int32_t>(band_for(jury.layout.pairs, jury.error, errors[row]));
@@ -94,7 +92,9 @@ class Poll {
   template <std::size_t Height, std::size_t Vectors>
   [[gnu::always_inline]] void screen(std::size_t group, std::size_t first, std::size_t end) {
     constexpr std::size_t kStep = Height > 1 && Vectors == kTileVectors ? kTileHeight : Height;
-    for (; first + Vectors <= end; first += Vectors) {
+    // Long panels come from the second cache, which feeds only a taller tile fast enough.
+    const bool fits = Vectors <= 2 || Height == 1 || jury_.layout.chunks() <= 3;
+    for (; fits && first + Vectors <= end; first += Vectors) {
       for (std::size_t line = 0; line < Height; line += kStep) {
         if (jury_.planes == 1) {
           screen_signs<kStep, Vectors>(group, line, first * kInts);
@@ -167,15 +167,21 @@ class Poll {
     const Axes* placed = nullptr;
     for (; ballot.doubts != 0; ballot.doubts &= ballot.doubts - 1) {
       const int lane = std::countr_zero(ballot.doubts);
-      const PocketMember& member = *jury_.members[group * kGroupSize + lane];
-      const PlaneList planes = member.planes();
-      if (!jury_.keeps_points && placed != &member.axes()) {
-        placed = &member.axes();
-        exact_.resize(planes.stride);
-        Placer<T>(*placed, view_).place(row, exact_.data());
+      const std::size_t index = group * kGroupSize + lane;
+      if (jury_.sketch && view_.column_stride == 1) {
+        if (const auto vote = sketch_vote(*jury_.sketch, index, &view_(row, 0), view_.columns)) {
+          ballot.signs |= std::uint64_t{*vote} << lane;
+          continue;
+        }
       }
-      const double* point = &exact_[jury_.keeps_points ? row * planes.stride : 0];
-      const std::uint32_t label = classify(planes, planes.count, point, planes.stride);
+      const PocketMember& member = *jury_.members[index];
+      const PlaneList planes = member.planes();
+      if (placed != &member.axes()) {
+        placed = &member.axes();
+        point_.resize(planes.stride);
+        Placer<T>(*placed, view_).place(row, point_.data());
+      }
+      const std::uint32_t label = classify(planes, planes.count, point_.data(), planes.stride);
       ballot.labels[lane] = static_cast<std::int32_t>(label);
       ballot.signs |= std::uint64_t{label & 1U} << lane;
     }
@@ -188,8 +194,7 @@ class Poll {
   std::size_t stride_;
   Buffer<std::int16_t> points_;
   Buffer<std::int32_t> bands_;
-  // Every row's point if the jury keeps them, else the last that a member was asked about.
-  Buffer<double> exact_;
+  Buffer<double> point_;
   const std::int16_t* lines_[kRowsAtOnce] = {};
   Ballot ballots_[kRowsAtOnce];
 };

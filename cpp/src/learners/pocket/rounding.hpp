@@ -47,20 +47,11 @@ inline double band_for(std::size_t pairs, double plane_error, double point_error
   return rounding / (1 << shift_for(pairs)) + 16 * chunks + 1024;
 }
 
-// Where round_points writes, row after row.
-struct RoundedPoints {
-  std::int16_t* values = nullptr;
-  // Between rows of `values`; at least axes.stride().
-  std::size_t spacing = 0;
-  // How far rounding moved each point.
-  double* errors = nullptr;
-  // The points before rounding, axes.stride() apart, if they are wanted.
-  double* exact = nullptr;
-};
-
-// `rows` ascend.
+// Writes the rounded points of `rows`, which ascend, and how far rounding moved each. They lie
+// `spacing` apart, which is at least axes.stride().
 BAGBLEND_DECLARE_KERNELS(void round_points(const Axes& axes, const Features& features,
                                            std::span<const std::uint32_t> rows,
-                                           const RoundedPoints& out);)
+                                           std::int16_t* points, std::size_t spacing,
+                                           double* errors);)
 
 }  // namespace bagblend::detail

@@ -30,28 +30,29 @@ template <std::size_t Count, bool IsLoadable, class T>
 
 template <class T>
 void round_points_of(const Axes& axes, const MatrixView<T>& view,
-                     std::span<const std::uint32_t> rows, const RoundedPoints& out) {
+                     std::span<const std::uint32_t> rows, std::int16_t* points, std::size_t spacing,
+                     double* errors) {
   const Placer<T> placer(axes, view);
   const std::size_t stride = axes.stride();
-  Buffer<double> scratch(out.exact != nullptr ? 0 : minimum(kDoubles, rows.size()) * stride);
+  Buffer<double> scratch(minimum(kDoubles, rows.size()) * stride);
   for (std::size_t first = 0, count = 0; first < rows.size(); first += count) {
     count = first + kDoubles <= rows.size() ? kDoubles : 1;
     const auto round = count == 1 ? round_batch<1, false, T>
                        : placer.is_loadable(rows[first + count - 1])
                            ? round_batch<kDoubles, true, T>
                            : round_batch<kDoubles, false, T>;
-    round(placer, stride, &rows[first],
-          out.exact != nullptr ? out.exact + first * stride : scratch.data(),
-          out.values + first * out.spacing, out.spacing, out.errors + first);
+    round(placer, stride, &rows[first], scratch.data(), points + first * spacing, spacing,
+          errors + first);
   }
-  for (double& error : std::span(out.errors, rows.size())) error = std::sqrt(error);
+  for (double& error : std::span(errors, rows.size())) error = std::sqrt(error);
 }
 
 }  // namespace
 
 void round_points(const Axes& axes, const Features& features, std::span<const std::uint32_t> rows,
-                  const RoundedPoints& out) {
-  features.visit([&](const auto& view) { round_points_of(axes, view, rows, out); });
+                  std::int16_t* points, std::size_t spacing, double* errors) {
+  features.visit(
+      [&](const auto& view) { round_points_of(axes, view, rows, points, spacing, errors); });
 }
 
 BAGBLEND_SIMD_END

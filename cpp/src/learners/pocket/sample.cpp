@@ -23,8 +23,8 @@ void PointTable::fill(const Training& training, const Axes& axes,
     if (!rows.empty()) std::copy_n(&rows[first], count, listed.data());
     Buffer<std::int16_t> padded(count * axes.stride());
     Buffer<double> moved(count);
-    BAGBLEND_KERNEL(round_points)(axes, training.features, listed,
-                                  {padded.data(), axes.stride(), moved.data()});
+    BAGBLEND_KERNEL(round_points)(axes, training.features, listed, padded.data(), axes.stride(),
+                                  moved.data());
     errors[first / block] = std::ranges::max(moved);
     for (std::size_t index = 0; index < count; ++index) {
       const int sign = training.shape.classes == 2 ? 2 * training.labels[listed[index]] - 1 : 1;
