@@ -21,7 +21,7 @@ from bagblend import (
     StumpRegressor,
     TreeRegressor,
 )
-from bagblend.rules import Stack, Weighted
+from bagblend.rules import Greedy, Linear, Stack, Weighted
 
 LEARNING_RULES = ["best", "linear", "greedy", "conditional", "stack"]
 LINE = [("line", LinearRegression()), ("mean", DummyRegressor())]
@@ -132,6 +132,14 @@ def test_a_rule_that_learns_nothing_trains_once_and_skips_members_of_weight_zero
     blend = BlendingRegressor([("spy", Spy()), LINE[0]], Weighted([0, 1])).fit(X, y)
     assert_allclose(blend.predict(X), LinearRegression().fit(X, y).predict(X))
     assert CALLS == ["fit"]
+
+
+@pytest.mark.parametrize("rule", [Linear(l2=-1), Greedy("nonsense"), Weighted([1, 2])], ids=repr)
+def test_a_bad_rule_is_refused_before_any_member_trains(rule):
+    CALLS.clear()
+    with pytest.raises(ValueError, match=r"l2|nonsense|weights"):
+        BlendingRegressor([("spy", Spy())], rule).fit(*noise(20))
+    assert not CALLS
 
 
 @pytest.mark.parametrize("rule", ["linear", "greedy"])

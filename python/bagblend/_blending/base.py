@@ -23,7 +23,7 @@ from bagblend.rules import Best, Greedy, Rule
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import Floats, Outputs, Rows
 from bagblend.rules._resolve import resolve_rule
-from bagblend.rules._scoring import check_scorer
+from bagblend.rules._scoring import check_optional_scoring
 
 # With fewer splits than this, they are too coarse for the rule's own cross-validation.
 _MIN_SHARED_FOLDS = 3
@@ -57,7 +57,8 @@ class Blender(NamedMembers):
             ``name__x`` goes to that member's ``fit``, and a plain ``x`` to every member's.
         """
         with self._all_or_nothing():
-            members, rule = self._checked_members(), self._checked_rule()
+            members = self._checked_members()
+            rule = self._checked_rule(len(members))
             native_threads(self.n_jobs)
             table = self._check_table(X, reset=True, documents=True)
             data = self._check_training_data(table, y, sample_weight, groups)
@@ -122,12 +123,12 @@ class Blender(NamedMembers):
         """Return the data with any classes that only the fitted members know."""
         return data
 
-    def _checked_rule(self) -> Rule:
+    def _checked_rule(self, n_members: int) -> Rule:
+        check_optional_scoring(self.scoring)
         rule = resolve_rule(self.rule)
-        if self.scoring is not None:
-            check_scorer(self.scoring)
-            if isinstance(rule, Best | Greedy) and rule.scoring is None:
-                rule.scoring = self.scoring
+        if isinstance(rule, Best | Greedy) and rule.scoring is None:
+            rule.scoring = self.scoring
+        rule._check_parameters(n_members)
         return rule
 
     def _adopt(self, members: dict[str, Any], data: TrainingData) -> tuple[Team, TrainingData]:

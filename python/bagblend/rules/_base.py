@@ -65,6 +65,7 @@ class Rule(BaseEstimator):
         # A copy learns, so that a failure leaves this rule as it was.
         fresh = type(self)(**self.get_params(deep=False))
         outputs = fresh._read(P, reset=True)
+        fresh._check_parameters(outputs.n_members)
         n_rows = outputs.n_rows
         weights = check_sample_weight(sample_weight, n_rows)
         check_values(outputs, weights)
@@ -101,6 +102,9 @@ class Rule(BaseEstimator):
         tags.input_tags.three_d_array = True
         tags.target_tags.required = True
         return tags
+
+    def _check_parameters(self, n_members: int) -> None:
+        """Refuse bad parameters. A blender calls this before it spends time on the members."""
 
     def _learn(self, rows: HeldOut) -> None:
         raise NotImplementedError

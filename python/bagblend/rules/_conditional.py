@@ -53,8 +53,10 @@ class Conditional(Rule):
         check_is_fitted(self)
         return self._gate(self._basis(X))
 
-    def _learn(self, rows: HeldOut) -> None:
+    def _check_parameters(self, n_members: int) -> None:
         check_l2(self.l2)
+
+    def _learn(self, rows: HeldOut) -> None:
         self.encoder_ = StandardFeatures().fit(rows.X)
         basis = self._basis(rows.X)
         penalties = candidates(len(rows), strongest=1.0, weakest=0.003)

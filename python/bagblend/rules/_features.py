@@ -63,9 +63,10 @@ class StandardFeatures(BaseEstimator):
 def _mean_and_scale(numbers: Floats) -> tuple[Floats, Floats]:
     """Return each column's mean and deviation, skipping NaN; a constant one's scale is infinite."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    varies = high > low
     # Values from -1 to 1 have finite sums and squares in any unit.
-    middle, reach = np.nan_to_num(low / 2 + high / 2), np.where(varies, high / 2 - low / 2, 1)
+    middle, reach = np.nan_to_num(low / 2 + high / 2), high / 2 - low / 2
+    varies = reach > 1e-300
+    reach[~varies] = 1
     scaled, missing = numbers - middle, np.isnan(numbers)
     counts = np.maximum(len(numbers) - missing.sum(axis=0), 1)
     scaled /= reach

@@ -32,15 +32,18 @@ class Weighted(FixedWeights):
     def __init__(self, weights: Any) -> None:
         self.weights = weights
 
-    def _learn(self, rows: HeldOut) -> None:
+    def _check_parameters(self, n_members: int) -> None:
         weights = np.array(self.weights, dtype=np.float64)
-        if weights.shape != (rows.outputs.n_members,):
+        if weights.shape != (n_members,):
             raise ValueError(
                 f"weights has shape {weights.shape}, but needs one entry for each of the "
-                f"{rows.outputs.n_members} members."
+                f"{n_members} members."
             )
         if not np.isfinite(weights).all() or not weights.any():
             raise ValueError(f"weights must be finite and not all zero, not {weights}.")
+
+    def _learn(self, rows: HeldOut) -> None:
+        weights = np.array(self.weights, dtype=np.float64)
         if weights.min() < 0:
             self._set_sum(weights)
         else:

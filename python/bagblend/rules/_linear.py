@@ -42,10 +42,12 @@ class Linear(FixedWeights):
         self.fit_intercept = fit_intercept
         self.l2 = l2
 
-    def _learn(self, rows: HeldOut) -> None:
+    def _check_parameters(self, n_members: int) -> None:
         check_l2(self.l2)
         check_flag("positive", self.positive)
         check_flag("fit_intercept", self.fit_intercept)
+
+    def _learn(self, rows: HeldOut) -> None:
         if isinstance(rows.outputs, ClassOutputs):
             weights, intercepts, self.l2_ = fit_log_loss(rows, rows.outputs, **self.get_params())
             self._set_sum(weights, intercepts)

@@ -54,6 +54,7 @@ class _Newton:
         self.shares = self.rows.shares()
         self.fold_shares = np.bincount(self.rows.folds, self.shares)
         self.curvatures: list[Floats] = []
+        self.hessians = np.empty((self.rows.n_folds, len(model.start), len(model.start)))
         self._expand_at(model.start, *self._assess(model.start))
 
     def fit(self, l2: L2, penalties: Floats) -> tuple[Floats, float]:
@@ -115,7 +116,7 @@ class _Newton:
         if self.curvatures and all(map(_are_close, latest, self.curvatures)):
             return
         self.curvatures = latest
-        self.hessians = np.zeros((self.rows.n_folds, len(point), len(point)))
+        self.hessians[:] = 0
         for part, own in parts:
             self.hessians[part.fold] += part.hessian(own, self.shares, self.rows.outputs.threads)
 

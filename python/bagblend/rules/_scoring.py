@@ -35,7 +35,7 @@ class _KnownClasses(ClassifierMixin, BaseEstimator):
         return self.estimate
 
 
-def check_scorer(scoring: Any) -> Any:
+def _scorer(scoring: Any) -> Any:
     """Return the scorer for a name or a callable."""
     if not (isinstance(scoring, str) or callable(scoring)):
         raise ValueError(
@@ -44,18 +44,24 @@ def check_scorer(scoring: Any) -> Any:
     return check_scoring(scoring=scoring)
 
 
+def check_optional_scoring(scoring: Any) -> None:
+    """Refuse anything but None, a metric's name or a scorer."""
+    if scoring is not None:
+        _scorer(scoring)
+
+
 def score_estimate(scoring: Any, estimate: Floats, rows: HeldOut) -> float:
     """Score one member's or a blend's estimate of these rows. Higher is better."""
     weights = {} if rows.sample_weight is None else {"sample_weight": rows.weights}
     X = rows.outputs.values if rows.X is None else rows.X
     if not isinstance(rows.outputs, ClassOutputs):
-        return float(check_scorer(scoring)(_KnownNumbers(estimate), X, rows.target, **weights))
+        return float(_scorer(scoring)(_KnownNumbers(estimate), X, rows.target, **weights))
     classes = rows.outputs.classes
     if scoring == "neg_log_loss":
         # The scorer itself refuses rows that lack a class, and takes longer than many members.
         own = estimate[np.arange(len(rows)), rows.target]
         return float(np.average(np.log(own.clip(SMALLEST_LIKELIHOOD)), weights=rows.weights))
-    return float(check_scorer(scoring)(_KnownClasses(estimate, classes), X, rows.y, **weights))
+    return float(_scorer(scoring)(_KnownClasses(estimate, classes), X, rows.y, **weights))
 
 
 def as_scored(scoring: Any, rows: HeldOut) -> HeldOut:
@@ -67,7 +73,7 @@ def as_scored(scoring: Any, rows: HeldOut) -> HeldOut:
     if isinstance(rows.outputs, ClassOutputs) or scoring in (None, "neg_mean_squared_error"):
         return rows
     levels, first, codes = np.unique(rows.target, return_index=True, return_inverse=True)
-    if len(levels) != 2 or _scores_numbers(check_scorer(scoring), rows):
+    if len(levels) != 2 or _scores_numbers(_scorer(scoring), rows):
         return rows
     values = rows.outputs.values.astype(np.float64, copy=False)
     low, high = values.min(), values.max()

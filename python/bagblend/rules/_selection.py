@@ -14,7 +14,7 @@ from bagblend.rules._class_searches import (
 )
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Votes
-from bagblend.rules._scoring import as_scored
+from bagblend.rules._scoring import as_scored, check_optional_scoring
 from bagblend.rules._searches import BrierSearch, Search, SquaredErrorSearch
 
 _SQUARED_ERRORS = (None, "neg_mean_squared_error", "neg_root_mean_squared_error", "r2")
@@ -32,6 +32,9 @@ class Best(FixedWeights):
 
     def __init__(self, scoring: Any = None) -> None:
         self.scoring = scoring
+
+    def _check_parameters(self, n_members: int) -> None:
+        check_optional_scoring(self.scoring)
 
     def _learn(self, rows: HeldOut) -> None:
         self._set_average(_select(rows, self.scoring, n_steps=1))
@@ -62,8 +65,12 @@ class Greedy(FixedWeights):
         self.scoring = scoring
         self.n_steps = n_steps
 
+    def _check_parameters(self, n_members: int) -> None:
+        check_optional_scoring(self.scoring)
+        check_count("n_steps", self.n_steps)
+
     def _learn(self, rows: HeldOut) -> None:
-        self._set_average(_select(rows, self.scoring, check_count("n_steps", self.n_steps)))
+        self._set_average(_select(rows, self.scoring, self.n_steps))
 
 
 def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:

@@ -58,10 +58,10 @@ class Part:
 
     def assess(self, parameters: Floats) -> tuple[Floats, Floats]:
         """Return each row's loss, and its probabilities."""
-        weights, intercepts = np.split(parameters, [self.evidence.shape[1]])
-        scores = (self.evidence @ weights).reshape(-1, len(self.rows))
+        n_members = self.evidence.shape[1]
+        scores = (self.evidence @ parameters[:n_members]).reshape(-1, len(self.rows))
         if self.fit_intercept:
-            scores += intercepts[:, np.newaxis]
+            scores += parameters[n_members:, np.newaxis]
         return assess(scores, self.target)
 
     def gradient(self, probabilities: Floats, weights: Floats) -> Floats:

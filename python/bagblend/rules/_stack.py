@@ -54,8 +54,10 @@ class Stack(Rule):
     def _uses_features(self) -> bool:  # type: ignore[override]
         return self.passthrough
 
-    def _learn(self, rows: HeldOut) -> None:
+    def _check_parameters(self, n_members: int) -> None:
         check_flag("passthrough", self.passthrough)
+
+    def _learn(self, rows: HeldOut) -> None:
         classify = isinstance(rows.outputs, ClassOutputs)
         inputs = self._inputs(rows.outputs, rows.X)
         self.weights_ = None
