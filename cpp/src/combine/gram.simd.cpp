@@ -97,10 +97,15 @@ void add_tile_of(std::size_t columns, auto... arguments) {
   add_tile<Vectors>(arguments...);
 }
 
-// A row's memory, or only its first value if the others lie elsewhere.
+// One run of memory among those that hold these rows: a row, or a stretch of a column.
 template <class T>
-std::span<const std::byte> bytes_of(MatrixView<T> values, std::size_t row) {
-  return std::as_bytes(std::span(&values(row, 0), values.column_stride == 1 ? values.columns : 1));
+std::span<const std::byte> run_of(MatrixView<T> values, std::span<const std::size_t> rows,
+                                  std::size_t index) {
+  if (values.column_stride == 1) {
+    return std::as_bytes(std::span(&values(rows[index % rows.size()], 0), values.columns));
+  }
+  const std::size_t length = values.row_stride == 1 ? rows.back() - rows.front() : 1;
+  return std::as_bytes(std::span(&values(rows.front(), index % values.columns), length));
 }
 
 template <class T>
@@ -116,10 +121,10 @@ void add_rows(const GramRows& input, MatrixView<T> values, std::span<const std::
   std::size_t tiles = 0;
   for (std::size_t column = 0; column < width; column += kTileColumns) {
     for (std::size_t row = column; row < width; row += kTileRows, ++tiles) {
-      // A fold's rows are scattered, so the hardware cannot guess them. Each tile fetches one.
-      const std::size_t next = tiles < upcoming.size() ? upcoming[tiles] : rows[0];
+      // A fold's rows are scattered, so the hardware cannot guess them. Each tile fetches a run.
       add_tile_of(row + kTileRows - column, packed + row, packed + column, rows.size(),
-                  sums + row * stride + column, stride, bytes_of(values, next));
+                  sums + row * stride + column, stride,
+                  run_of(values, upcoming.empty() ? rows : upcoming, tiles));
     }
   }
 }
