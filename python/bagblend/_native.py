@@ -1,6 +1,6 @@
 """The bridge between tables and the core's datasets and bags."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from bagblend import _core
 from bagblend._execution import native_threads
 from bagblend._inputs.columns import plain_value
 from bagblend._inputs.features import (
+    TrainingFeatures,
     column_title,
     dense_features,
     make_codebook,
@@ -21,11 +22,14 @@ from bagblend._inputs.training import TrainingData
 
 # Sparse input is made dense for prediction this many cells at a time.
 _BLOCK_CELLS = 2**22
+# The note that lists a bag's columns of times. Bags from C++ lack it, and take either form.
+_TIMES = "time_columns"
 
 
-def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset], _core.Schema]:
+def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset], TrainingFeatures]:
     """Convert training data for a native learner: a dataset for each output."""
-    features, categories = training_features(data.table, data.weights)
+    features = training_features(data.table, data.weights)
+    categories = features.categories
     if categories and not learner._takes_categories:
         raise ValueError(
             f"{column_title(data.table, min(categories))} holds text or categories, which "
@@ -38,7 +42,7 @@ def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset]
     )
     datasets = [
         _core.Dataset(
-            features,
+            features.values,
             labels=None if data.classes is None else y,
             targets=y if data.classes is None else None,
             weights=data.weights,
@@ -47,7 +51,18 @@ def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset]
         )
         for y in np.atleast_2d(data.y.T)
     ]
-    return datasets, schema
+    return datasets, features
+
+
+def noting_times(bag: _core.Bag, times: Sequence[int] | None) -> _core.Bag:
+    """Return ``bag`` with no note but that of its columns of times."""
+    return bag.with_notes({}, {} if times is None else {_TIMES: np.array(times, dtype=np.float64)})
+
+
+def noted_times(bag: _core.Bag) -> list[int] | None:
+    """Return the columns that held times in training, if the bag knows them."""
+    noted = bag.note_arrays.get(_TIMES)
+    return None if noted is None else noted.tolist()
 
 
 def row_blocks(table: Any) -> Iterator[tuple[slice, Any]]:
@@ -66,13 +81,14 @@ class NativeModel:
     def __init__(self, bag: _core.Bag) -> None:
         self.bag = bag
         self._codebook = make_codebook(bag.schema.categories)
+        self._times = noted_times(bag)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.bag,)
 
     def features(self, table: Any) -> NDArray[Any]:
         """Return the whole table as the core takes it."""
-        return dense_features(table, self._codebook)
+        return dense_features(table, self._codebook, self._times)
 
     def run(
         self, method: Callable[[Any, int], NDArray[Any]], table: Any, n_jobs: int | None = None
@@ -80,7 +96,7 @@ class NativeModel:
         """Return ``method(features, threads)``, for a method that treats each row on its own."""
         threads = native_threads(n_jobs)
         if isinstance(table, np.ndarray) or not sparse.issparse(table):
-            return method(dense_features(table, self._codebook), threads)
+            return method(dense_features(table, self._codebook, self._times), threads)
         return np.concatenate(
             [method(self.features(rows), threads) for _, rows in row_blocks(table)]
         )

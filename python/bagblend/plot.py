@@ -26,7 +26,6 @@ from bagblend.diagnostics._ensembles import (
     column_names,
     each_estimate,
     read_answers,
-    require_like,
 )
 
 if TYPE_CHECKING:
@@ -61,11 +60,12 @@ def members(
     check_count("max_members", max_members)
     table = check_ensemble(ensemble, X)
     classify = is_classifier(ensemble)
-    points = _points(table, 2 if classify else 1)
+    points, times = _points(table, 2 if classify else 1)
     answers = read_answers(ensemble, table, y, None)
-    require_like(answers, (count_rows(table),))
+    if answers.ndim > 1:
+        raise ValueError(f"plot.members draws one output, but y has {answers.shape[1]}.")
     ticks = [_ticks(values) for values in points.T]
-    grid = _like(table, [axis.ravel() for axis in np.meshgrid(*ticks)])
+    grid = _like(table, [axis.ravel() for axis in np.meshgrid(*ticks)], times)
     estimates = islice(each_estimate(ensemble, grid), max_members)
 
     ax = _axes(ax)
@@ -183,12 +183,13 @@ def _axes(ax: "Axes | None") -> "Axes":
     return pyplot.subplots(layout="constrained")[1]
 
 
-def _points(table: Any, n_columns: int) -> Floats:
+def _points(table: Any, n_columns: int) -> tuple[Floats, list[int]]:
+    """Return the rows as numbers, and the columns that are times in seconds."""
     shape = getattr(table, "shape", (count_rows(table),))
     if shape[1:] == (n_columns,):
-        features, categories = training_features(table, None)
+        features, categories, times = training_features(table, None)
         if not categories and np.isfinite(features).any(axis=0).all():
-            return features.astype(np.float64)
+            return features.astype(np.float64), times
     raise ValueError(
         "plot.members draws a classifier on two columns of numbers, or a regressor on one, but X "
         f"has shape {shape}, or a column without numbers. Fit an ensemble on just such columns."
@@ -201,10 +202,12 @@ def _ticks(values: Floats) -> Floats:
     return np.linspace(finite.min() - margin, finite.max() + margin, _GRID_POINTS)
 
 
-def _like(table: Any, columns: list[Floats]) -> Any:
+def _like(table: Any, columns: list[NDArray[Any]], times: list[int]) -> Any:
     """Return columns in the table's kind of container, under its names."""
     if not is_frame(table):
         return np.column_stack(columns)
+    for index in times:
+        columns[index] = (columns[index] * 1e6).astype("M8[us]")
     frame = nw.from_native(table, eager_only=True)
     named = dict(zip(frame.columns, columns, strict=True))
     return nw.from_dict(named, backend=frame.implementation).to_native()

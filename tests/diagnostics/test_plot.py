@@ -88,3 +88,12 @@ def test_weights_are_named_and_sorted(ax):
 def test_importances_are_named_and_sorted(ax, data):
     bb.plot.importance(bb.BaggingClassifier(n_estimators=5).fit(X, Y), *data, ax=ax)
     assert rendered(ax, ax.get_yticklabels()) == NAMES
+
+
+@pytest.mark.parametrize("unit", ["M8[s]", "m8[s]"])
+def test_a_column_of_times_is_drawn_in_seconds(unit):
+    seconds = 86_400 * np.arange(20)
+    frame = pd.DataFrame({"when": seconds.astype(unit)})
+    bag = bb.BaggingRegressor(n_estimators=3, bootstrap=False).fit(frame, seconds)
+    ensemble = bb.plot.members(bag, frame, seconds).lines[-1]
+    np.testing.assert_allclose(ensemble.get_ydata(), ensemble.get_xdata(), atol=86_400)

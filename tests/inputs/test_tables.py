@@ -178,6 +178,27 @@ def test_dates_may_become_categories_and_back(unit):
         assert_array_equal(bb.TreeClassifier().fit(seen, y).predict(asked), y)
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("n_rows", [12, 48])
+def test_times_and_numbers_do_not_stand_in_for_each_other(frame, n_rows, tmp_path):
+    days = np.resize(np.array(DAYS, "M8[us]"), n_rows)
+    dates, numbers = frame({"day": days}), frame({"day": days.astype(float)})
+    labels = np.resize(y, n_rows)
+    for seen, asked in ((dates, numbers), (numbers, dates)):
+        fitted = bag().fit(seen, labels)
+        fitted.save(tmp_path / "bag")
+        for model in (fitted, bb.load(tmp_path / "bag"), bb.TreeClassifier().fit(seen, labels)):
+            assert_array_equal(model.predict(seen), labels)
+            with pytest.raises(ValueError, match=r"'day' holds \w+, but held"):
+                model.predict(asked)
+    model = bag().fit(dates, labels)
+    assert len(model.predict(frame({"day": [np.nan]}))) == 1
+    with pytest.raises(ValueError, match="Parse it as times"):
+        model.predict(frame({"day": ["2020-01-01"]}))
+    with pytest.raises(ValueError, match="warm_start"):
+        model.set_params(warm_start=True, n_estimators=6).fit(numbers, labels)
+
+
 def test_badly_decoded_text_is_a_category_like_any_other():
     frame = pd.DataFrame({"file": ["\udc80"] * 6 + ["\udc81"] * 6}, dtype=object)
     assert_array_equal(bb.TreeClassifier().fit(frame, y).predict(frame), y)

@@ -9,6 +9,7 @@ from bagblend._bagging.notes import apply_notes
 from bagblend._bagging.regressor import BaggingRegressor
 from bagblend._bagging.sampling import sampling_parameters
 from bagblend._learners import NATIVE_LEARNERS
+from bagblend._native import noted_times, noting_times
 
 
 def load(path: str | PathLike[str]) -> BaggingClassifier | BaggingRegressor:
@@ -50,6 +51,6 @@ def _as_estimator(bag: _core.Bag) -> BaggingClassifier | BaggingRegressor:
     classes = apply_notes(estimator, bag)
     estimator.estimator_ = learner._unfitted_copy()
     estimator._set_columns(bag.n_columns, bag.schema.column_names)
-    # The notes now live in the estimator's attributes; a pickle should not hold them twice.
-    estimator._set_model(NativeMembers(bag.with_notes({}, {})), classes)
+    # Other notes now live in the estimator's attributes; a pickle should not hold them twice.
+    estimator._set_model(NativeMembers(noting_times(bag, noted_times(bag))), classes)
     return estimator

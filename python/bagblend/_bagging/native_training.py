@@ -9,7 +9,7 @@ from bagblend import _core
 from bagblend._bagging.member_set import Order
 from bagblend._cluster import cluster_slots, run_tasks
 from bagblend._execution import native_threads
-from bagblend._native import make_datasets
+from bagblend._native import make_datasets, noted_times, noting_times
 
 # Each range sorts the columns again, so they are few: enough to share out a dead worker's.
 _RANGES_A_SLOT = 2
@@ -22,20 +22,23 @@ def train_bags(
     on_progress: Callable[[int], object] | None,
 ) -> list[_core.Bag]:
     """Return, for each output, any ``earlier`` members followed by those ordered."""
-    datasets, schema = make_datasets(order.data, order.estimator)
-    if earlier and schema.categories != earlier[0].schema.categories:
+    datasets, features = make_datasets(order.data, order.estimator)
+    if earlier and (
+        features.categories != earlier[0].schema.categories
+        or noted_times(earlier[0]) not in (None, features.times)
+    ):
         raise ValueError(
-            "warm_start needs the same categories in X as in the first fit. "
+            "warm_start needs the same categories and columns of times in X as in the first fit. "
             "Set warm_start=False to start again."
         )
     if slots := cluster_slots(n_jobs):
         bags = _fit_on_cluster(order, slots, n_jobs, on_progress)
     else:
         bags = _fit(order, datasets, order.members, n_jobs, on_progress)
-    if not earlier:
-        return bags
-    pairs = zip(earlier, bags, strict=True)
-    return [_core.join([old.with_blend(new.blend), new]) for old, new in pairs]
+    if earlier:
+        pairs = zip(earlier, bags, strict=True)
+        bags = [_core.join([old.with_blend(new.blend), new]) for old, new in pairs]
+    return [noting_times(bag, features.times) for bag in bags]
 
 
 def _fit_on_cluster(

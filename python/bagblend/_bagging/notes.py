@@ -30,7 +30,7 @@ def with_notes(estimator: Any, bag: _core.Bag) -> _core.Bag:
     if estimator.estimator is None:
         parameters["estimator"] = None
     record: dict[str, Any] = {"parameters": parameters}
-    arrays = {}
+    arrays = bag.note_arrays
     if bag.n_classes:
         record["label_dtype"] = _label_dtype(estimator.classes_, bag.schema.labels)
     if hasattr(estimator, "oob_score_"):

@@ -1,7 +1,7 @@
 """Turns a table into the float matrix that native learners take."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,16 @@ Codebook: TypeAlias = Mapping[int, dict[Value, int]]
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
+class TrainingFeatures(NamedTuple):
+    """A table as floats, and what those stand for."""
+
+    values: NDArray[Any]
+    #: By column, the category of each code.
+    categories: dict[int, list[Value]]
+    #: The columns that held dates, times or durations.
+    times: list[int]
+
+
 def make_codebook(categories: Mapping[int, Sequence[Value]]) -> Codebook:
     """Index each column's categories for look-up."""
     return {
@@ -39,20 +49,19 @@ def make_codebook(categories: Mapping[int, Sequence[Value]]) -> Codebook:
     }
 
 
-def training_features(
-    table: Any, weights: NDArray[np.float64] | None
-) -> tuple[NDArray[Any], dict[int, list[Value]]]:
-    """Return the features and, by column, the categories that its codes stand for."""
+def training_features(table: Any, weights: NDArray[np.float64] | None) -> TrainingFeatures:
+    """Convert a table, and find its categories and times."""
     if sparse.issparse(table):
         _require_room(table)
-        return dense_features(table), {}
+        return TrainingFeatures(dense_features(table), {}, [])
     array = uniform_array(table)
     if array is not None:
         features = _array_features(array)
         if array.dtype.kind in "iu" and features.dtype == np.float64:
             for index, values in enumerate(array.T):
                 _require_distinct(values, table, index)
-        return features, {}
+        times = list(range(array.shape[1])) if array.dtype.kind in "mM" else []
+        return TrainingFeatures(features, {}, times)
     columns = list(read_columns(table))
     categories = {}
     for index, column in enumerate(columns):
@@ -65,20 +74,28 @@ def training_features(
                 f"{column_title(table, index)} holds text, such as {column.values[0]!r}. "
                 "Pass X as a pandas or Polars frame, whose text columns stumps and trees can use."
             )
-    return _assemble(columns, make_codebook(categories), table), categories
+    times = [index for index, column in enumerate(columns) if _holds_times(column)]
+    return TrainingFeatures(_assemble(columns, make_codebook(categories), table), categories, times)
 
 
-def dense_features(table: Any, codebook: Codebook | None = None) -> NDArray[Any]:
-    """Return the features of a table; a category that ``codebook`` lacks is missing."""
+def dense_features(
+    table: Any, codebook: Codebook | None = None, times: Collection[int] | None = None
+) -> NDArray[Any]:
+    """Return the features of a table; a category that ``codebook`` lacks is missing.
+
+    If ``times`` is given, a frame must hold times in just those columns.
+    """
     if not isinstance(table, np.ndarray):
         if sparse.issparse(table):
             table = table.astype(exact_float_type(table.data), copy=False).toarray()
+        elif times:
+            return _assemble(list(read_columns(table)), codebook or {}, table, times)
         elif (features := few_rows_features(table, codebook or {})) is not None:
             return features
     array = None if codebook else uniform_array(table)
     if array is not None:
         return _array_features(array)
-    return _assemble(list(read_columns(table)), codebook or {}, table)
+    return _assemble(list(read_columns(table)), codebook or {}, table, times)
 
 
 def column_title(table: Any, index: int) -> str:
@@ -95,7 +112,9 @@ def _array_features(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
-def _assemble(columns: Sequence[Column], codebook: Codebook, table: Any) -> NDArray[Any]:
+def _assemble(
+    columns: Sequence[Column], codebook: Codebook, table: Any, times: Collection[int] | None = None
+) -> NDArray[Any]:
     converted = []
     columns = [
         as_numbers(column) if isinstance(column, Categorical) and index not in codebook else column
@@ -105,13 +124,16 @@ def _assemble(columns: Sequence[Column], codebook: Codebook, table: Any) -> NDAr
         if index in codebook:
             converted.append(_encode(column, codebook[index], table, index))
         elif isinstance(column, Numbers):
+            if times is not None and _holds_times(column) != (index in times):
+                _refuse_times_for_numbers(column, table, index)
             converted.append(column.values)
         elif not column.values:
             converted.append(np.full(len(column.codes), np.nan, dtype=np.float32))
         else:
+            held = "times" if index in (times or ()) else "numbers"
             raise ValueError(
                 f"{column_title(table, index)} holds text, such as {column.values[0]!r}, but held "
-                "numbers in training. Convert it to numbers."
+                f"{held} in training. Parse it as {held}."
             )
     dtype = np.result_type(*set(map(exact_float_type, converted)))
     features = np.empty((len(converted[0]), len(converted)), dtype, order="F")
@@ -120,6 +142,21 @@ def _assemble(columns: Sequence[Column], codebook: Codebook, table: Any) -> NDAr
         if isinstance(column, Numbers) and column.missing is not None:
             features[column.missing, index] = np.nan
     return features
+
+
+def _holds_times(column: Column) -> bool:
+    return isinstance(column, Numbers) and column.values.dtype.kind in "mM"
+
+
+def _refuse_times_for_numbers(column: Numbers, table: Any, index: int) -> None:
+    """Refuse either in place of the other, since a number does not tell its unit of time."""
+    gaps = np.isnan(column.values) | (False if column.missing is None else column.missing)
+    if is_frame(table) and not gaps.all():
+        holds, held = ("times", "numbers") if _holds_times(column) else ("numbers", "times")
+        raise ValueError(
+            f"{column_title(table, index)} holds {holds}, but held {held} in training. "
+            "Pass it in the same form."
+        )
 
 
 def _categories_of(column: Categorical, weights: NDArray[np.float64] | None) -> list[Value]:

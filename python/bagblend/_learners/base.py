@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin
 from bagblend import _core
 from bagblend._estimator import Estimator
 from bagblend._execution import RandomState, native_threads, resolve_seed
-from bagblend._native import NativeModel, make_datasets
+from bagblend._native import NativeModel, make_datasets, noting_times
 
 
 @cache
@@ -46,10 +46,10 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         learner = self._core_learner()
         with self._all_or_nothing():
             data = self._check_training_data(self._check_table(X, reset=True), y, sample_weight)
-            [dataset], _ = make_datasets(data, self)
+            [dataset], features = make_datasets(data, self)
             seed = resolve_seed(self.random_state)
             bag = _core.fit_alone(dataset, learner, seed, native_threads(None))
-            self._set_model(NativeModel(bag), data.classes)
+            self._set_model(NativeModel(noting_times(bag, features.times)), data.classes)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

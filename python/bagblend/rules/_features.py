@@ -30,7 +30,7 @@ class StandardFeatures(BaseEstimator):
         validate_data(self, table, skip_check_array=True)
         if len(getattr(table, "shape", ())) != 2:
             raise ValueError("This rule needs X to be a 2-D table of features.")
-        features, categories = training_features(table, None)
+        features, categories, _ = training_features(table, None)
         _require_finite(features, table)
         self.codebook_ = make_codebook(categories)
         missing = np.isnan(features)
