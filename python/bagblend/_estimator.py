@@ -32,6 +32,10 @@ class Estimator(TakesCollections, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in self.__dict__
 
+    def _takes_groups(self) -> bool:
+        """Tell whether an ensemble that holds this estimator should hand its groups on."""
+        return False
+
     def _fitted_model(self) -> Any:
         try:
             return self._model

@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from bagblend._estimator import Estimator
 from bagblend._inputs import as_table, count_rows, label_codes, take_rows
 from bagblend._numbered_labels import NumberedLabels, needs_numbering
 
@@ -80,16 +81,20 @@ def fit_member(
     *,
     classify: bool,
     sample_weight: NDArray[np.float64] | None = None,
+    groups: NDArray[np.int32] | None = None,
     params: Mapping[str, Any] | None = None,
 ) -> Any:
     """Fit ``member`` and return it, or a constant classifier if ``y`` has a single class.
 
     ``sample_weight`` and unprefixed ``params`` go to a pipeline's last step. With metadata routing
     on, pass ``params`` already routed. Weights for a member that cannot take them are an error.
+    With routing off, ``groups`` reach bagblend's own ensembles, whose samples would otherwise leak.
     """
     if classify and (y == y[0]).all():
         return DummyClassifier(strategy="prior").fit(X, y)
     keywords = {_addressed(member, name): value for name, value in (params or {}).items()}
+    if groups is not None and not routing_enabled() and _keeps_groups_whole(member):
+        keywords.setdefault(_addressed(member, "groups"), groups)
     if sample_weight is not None:
         keyword = weight_parameter(member)
         if keyword is None:
@@ -100,7 +105,8 @@ def fit_member(
             )
             raise ValueError(
                 f"{type(member).__name__} does not take sample_weight. "
-                f"{remedy}, or fit without weights."
+                f"{remedy}, or fit without weights. A bag hands its members their draw counts as "
+                "weights, unless bootstrap=False."
             )
         keywords[keyword] = sample_weight
     if classify and needs_numbering(member, y):
@@ -147,6 +153,12 @@ def _addressed(estimator: Any, name: str) -> str:
         step, last = estimator.steps[-1]
         return f"{step}__{_addressed(last, name)}"
     return name
+
+
+def _keeps_groups_whole(estimator: Any) -> bool:
+    if isinstance(estimator, Pipeline):
+        return _keeps_groups_whole(estimator.steps[-1][1])
+    return isinstance(estimator, Estimator) and estimator._takes_groups()
 
 
 def _has_rows(value: Any, n_rows: int) -> bool:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import AdaBoostClassifier
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -70,3 +71,16 @@ def test_routed_weights_and_groups_reach_a_bag_that_wants_them(wanted):
     result = cross_validate(bag, X, y, cv=GroupKFold(2), params=params, return_estimator=True)
     plan = result["estimator"][0]._members.plan
     assert (plan.weights is not None) == (plan.groups is not None) == wanted
+
+
+def test_a_search_reaches_the_default_tree():
+    X, y = np.arange(40.0).reshape(-1, 1), np.arange(40) // 5 % 2
+    bag = bb.BaggingClassifier(n_estimators=5, random_state=0)
+    search = GridSearchCV(bag, {"estimator__max_depth": [1]}, cv=2).fit(X, y)
+    assert [tree.get_depth() for tree in search.best_estimator_] == [1] * 5
+    assert bag.estimator is None
+
+
+def test_a_scorer_is_refused_as_the_out_of_bag_metric():
+    with pytest.raises(ValueError, match="not a scorer"):
+        bb.BaggingClassifier(oob_score=get_scorer("roc_auc")).fit([[0], [1]], [0, 1])

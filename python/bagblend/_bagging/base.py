@@ -150,6 +150,14 @@ class Bagging(Estimator, metaclass=ABCMeta):
             )
         _core.save(with_notes(self, members.bag), path)
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. ``estimator__x`` reaches the default tree too."""
+        unset = params.get("estimator", self.estimator) is None
+        if unset and any(name.startswith("estimator__") for name in params):
+            params["estimator"] = self._default_estimator()
+        super().set_params(**params)
+        return self
+
     def _fit(self, X: Any, y: Any, weights: Any, groups: Any, params: Mapping[str, Any]) -> None:
         estimator = check_parameters(self)
         earlier = self.__dict__.get("_model") if self.warm_start else None
@@ -183,6 +191,9 @@ class Bagging(Estimator, metaclass=ABCMeta):
             setattr(self, self._oob_attribute, estimates)
             if data.classes is None:
                 self._oob_residuals = data.y - estimates
+
+    def _takes_groups(self) -> bool:
+        return bool(self.sampling == "uniform")
 
     def _estimator_or_default(self) -> Any:
         return self._default_estimator() if self.estimator is None else self.estimator

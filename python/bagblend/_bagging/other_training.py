@@ -89,6 +89,7 @@ def _train_range(order: Order, samples: Samples, members: range) -> list[Any]:
                 data.user_y(rows),
                 classify=data.classes is not None,
                 sample_weight=weights,
+                groups=None if data.groups is None else data.groups[rows],
                 params=take_params(order.params, rows, len(data.y)),
             )
         )

@@ -16,6 +16,11 @@ def check_parameters(bag: Any) -> Any:
     check_count("n_estimators", bag.n_estimators)
     check_flag("warm_start", bag.warm_start)
     native_threads(bag.n_jobs)
+    if hasattr(bag.oob_score, "_score_func"):
+        raise ValueError(
+            "oob_score takes a function metric(y_true, y_pred), such as "
+            "sklearn.metrics.f1_score, not a scorer."
+        )
     if not callable(bag.oob_score):
         check_flag("oob_score, unless it is a function metric(y_true, y_pred),", bag.oob_score)
     size = bag.max_samples

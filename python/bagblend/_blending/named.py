@@ -42,6 +42,9 @@ class NamedMembers(Estimator):
         router = MetadataRouter(owner=self).add_self_request(self)
         return router.add(**self._named(), method_mapping=mapping)
 
+    def _takes_groups(self) -> bool:
+        return True
+
     def _named(self) -> dict[str, Any]:
         """Return the members by name, or none while ``estimators`` is not a list of pairs."""
         pairs = self.estimators if isinstance(self.estimators, list | tuple) else ()

@@ -160,6 +160,7 @@ class Trainer:
                     data.user_y(rows),
                     classify=data.classes is not None,
                     sample_weight=None if data.weights is None else data.weights[rows],
+                    groups=None if data.groups is None else data.groups[rows],
                     params=take_params(self.params[name], rows, len(data.y)),
                 )
             output = self.reader.blank(0)
