@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bagblend/matrix.hpp"
+#include "runtime/dispatch.hpp"
 #include "runtime/job.hpp"
 #include "sampling/sampler.hpp"
 
@@ -24,11 +25,22 @@ constexpr LaneSet only(std::size_t lane) { return LaneSet{1} << lane; }
 template <class T>
 using PerLane = std::array<T, kBagLanes>;
 
+// A plane holds one base-256 digit of every count, a line a row.
+using CountPlane = Buffer<std::uint8_t>;
+
+// How far a lane's weights are from the truth, in the lane's units.
+struct WeightError {
+  // The sum of the rows' errors.
+  double total = 0;
+  // The Euclidean distance between the square roots of the weights.
+  double distance = 0;
+};
+
+BAGBLEND_DECLARE_KERNELS(void weigh_counts(std::span<const double> weights, std::vector<CountPlane>& planes,
+                  PerLane<std::uint32_t>& totals, PerLane<WeightError>& errors);)
+
 class LaneCounts {
  public:
-  // A plane holds one base-256 digit of every count, a line a row.
-  using Plane = Buffer<std::uint8_t>;
-
   explicit LaneCounts(std::size_t rows);
 
   // Draws the bags of members first, first + 1, ... into the first lanes. The rest count nothing.
@@ -36,14 +48,13 @@ class LaneCounts {
 
   // Multiplies each count by a whole number roughly in proportion to its row's weight, and never
   // by 0.
-  void weigh(std::span<const double> weights);
+  void weigh(std::span<const double> weights) { BAGBLEND_KERNEL(weigh_counts)(weights, planes_, totals_, errors_); }
 
-  // The sum of a lane's counts, and of how far weigh() left each from its true proportion.
   [[nodiscard]] double total(std::size_t lane) const { return totals_[byte_of(lane)]; }
-  [[nodiscard]] double error(std::size_t lane) const { return errors_[byte_of(lane)]; }
+  [[nodiscard]] WeightError error(std::size_t lane) const { return errors_[byte_of(lane)]; }
 
   // The lowest digit first. There is a second plane only if a count passes 255.
-  [[nodiscard]] const std::vector<Plane>& planes() const { return planes_; }
+  [[nodiscard]] const std::vector<CountPlane>& planes() const { return planes_; }
   [[nodiscard]] std::uint32_t count(std::size_t row, std::size_t lane) const {
     std::uint32_t count = 0;
     for (auto plane = planes_.rbegin(); plane != planes_.rend(); ++plane) {
@@ -59,13 +70,12 @@ class LaneCounts {
   static constexpr std::size_t lane_of(std::size_t byte) { return byte % 4 * 16 + byte / 4; }
 
   void carry(std::size_t place);
-  [[nodiscard]] PerLane<std::uint32_t> line_at(std::size_t row, std::size_t planes) const;
 
   std::size_t rows_;
-  std::vector<Plane> planes_;
+  std::vector<CountPlane> planes_;
   // In the order of a line's bytes.
   PerLane<std::uint32_t> totals_{};
-  PerLane<double> errors_{};
+  PerLane<WeightError> errors_{};
   // A few bags, one after another: drawing one touches a byte a row, not a line.
   std::size_t staging_stride_;
   Buffer<std::uint8_t> staging_;

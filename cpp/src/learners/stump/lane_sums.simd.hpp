@@ -135,7 +135,7 @@ template <bool Prefetch, class Sums>
   while (!rows.empty()) {
     const auto run = rows.first(std::min(rows.size(), Sums::kLongestRun));
     unsigned shift = 0;
-    for (const LaneCounts::Plane& plane : counts.planes()) {
+    for (const CountPlane& plane : counts.planes()) {
       sums.template add_run<Prefetch>(problem, plane.data(), shift, run);
       shift += 8;
     }

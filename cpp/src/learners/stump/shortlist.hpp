@@ -6,19 +6,20 @@
 // another's. The tree trainer then decides among those columns.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "bagblend/criterion.hpp"
 #include "learners/splits/choice.hpp"
+#include "learners/stump/lane_counts.hpp"
 
 namespace bagblend::detail {
 
 // In the lane's units.
 struct RoughBag {
   double weight;
-  // The sum over rows of how far each one's weight is from the truth.
-  double weight_error;
+  WeightError error;
   // Regression only: the highest target less the lowest.
   double target_range;
 };
@@ -29,17 +30,24 @@ class Shortlist {
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   // A score below this cannot be the true best. There must be an entry.
-  [[nodiscard]] double hurdle() const;
-  // Takes a column's best split.
-  void add(const Candidate& best);
+  [[nodiscard]] double hurdle() const { return hurdle_; }
+  // Takes a column's best split, and the score of a split that gains nothing.
+  void add(const Candidate& best, double unsplit_score);
   // Ascending.
   [[nodiscard]] std::vector<std::uint32_t> columns() const;
 
  private:
-  // The doubt is fixed_doubt_ + root_doubt_ × √highest_.
-  double fixed_doubt_ = 0;
-  double root_doubt_ = 0;
-  double highest_ = Candidate{}.score;
+  // Bounds how far rounding moves a gain: by up to `shift`, once its root has moved by `root_shift`.
+  struct Doubt {
+    double shift;
+    double root_shift;
+
+    [[nodiscard]] double lowest_rival(double gain) const;
+  };
+
+  // Each holds alone. The first is the tighter for large gains, and the second for small ones.
+  std::array<Doubt, 2> doubts_;
+  double hurdle_ = Candidate{}.score;
   std::vector<Candidate> entries_;
 };
 
