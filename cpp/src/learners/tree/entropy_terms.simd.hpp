@@ -10,7 +10,7 @@
 
 BAGBLEND_SIMD_BEGIN
 
-// weight × ln(weight) for whole weights, within 1e-12 × weight.
+// weight × ln(weight) within 1e-12 × weight; 0 for a weight below 1.
 [[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {
   using Bits = Vec<std::uint64_t>;
   constexpr auto kRootHalf = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);

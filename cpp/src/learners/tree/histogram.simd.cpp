@@ -198,7 +198,7 @@ class BinScreen {
   }
 
   // A side's impurity never falls as rows join it, so no split inside a bin beats leaving the
-  // bin's rows out of both sides.
+  // bin's rows out of both sides, less the least that they add.
   template <bool Entropy>
   [[nodiscard]] Screened by_purity() const {
     Ends left{};
@@ -215,7 +215,23 @@ class BinScreen {
     left.before -= Entropy ? entropy_terms(left_.before) : left_.before;
     left.after -= Entropy ? entropy_terms(left_.after) : left_.after;
     right -= Entropy ? entropy_terms(weight_ - left_.after) : weight_ - left_.after;
-    return {left.after + right, left.before + right};
+    return {left.after + right, left.before + right - (Entropy ? least_entropy() : Reals{})};
+  }
+
+  // A unit of weight adds -ln of its class's share of the side that it joins. That share is largest
+  // if all the bin's rows of the class join that side, and no others.
+  [[nodiscard]] Reals least_entropy() const {
+    const Reals one = broadcast(1.0);
+    Reals least{};
+    for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
+      const Ends sums = ends(slot);
+      const Reals own = sums.after - sums.before;
+      const Reals inverse_share =
+          minimum((left_.before + own) / maximum(sums.after, one),
+                  (weight_ - left_.after + own) / maximum(node_.totals[slot] - sums.before, one));
+      least += own * entropy_terms(inverse_share) / maximum(inverse_share, one);
+    }
+    return least;
   }
 
   const Node& node_;
