@@ -183,6 +183,18 @@ def test_real_weights_give_the_same_stumps_as_trees(criterion, classes, weights)
         assert_equal_to_trees(X, y, criterion, members=40, weights=weights, **sampling)
 
 
+@pytest.mark.parametrize(("criterion", "classes"), TASKS)
+def test_real_weights_on_noise_give_the_same_stumps_as_trees(criterion, classes):
+    """Rivals differ only in rows so light that the lanes round their weights up or down a lot."""
+    rng = np.random.default_rng(2)
+    X, y = awkward_problem(1, 600, classes)
+    is_light = rng.random(600) < 0.3
+    X = np.where(is_light[:, None], rng.normal(size=(600, 16)), np.tile(X[:, :2], 8))
+    weights = rng.exponential(np.where(is_light, 1e-4, 1))
+    sampling = {"fraction": 0.6, "with_replacement": False}
+    assert_equal_to_trees(X, rng.permutation(y), criterion, weights=weights, **sampling)
+
+
 def test_weighted_counts_over_255_give_the_same_stumps_as_trees():
     X, y = close_rivals(100, 2)
     weights = np.random.default_rng(1).exponential(size=100)

@@ -51,6 +51,11 @@ inline double nearest_whole(double value) {
   return value;
 }
 
+struct TargetRange {
+  double low;
+  double high;
+};
+
 // The least e with high - low < 2^e.
 inline int range_exponent(double low, double high) {
   if (std::isnormal(high - low)) {

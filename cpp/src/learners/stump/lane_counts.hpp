@@ -36,8 +36,10 @@ struct WeightError {
   double distance = 0;
 };
 
-BAGBLEND_DECLARE_KERNELS(void weigh_counts(std::span<const double> weights, std::vector<CountPlane>& planes,
-                  PerLane<std::uint32_t>& totals, PerLane<WeightError>& errors);)
+BAGBLEND_DECLARE_KERNELS(void weigh_counts(std::span<const double> weights,
+                                           std::vector<CountPlane>& planes,
+                                           PerLane<std::uint32_t>& totals,
+                                           PerLane<WeightError>& errors);)
 
 class LaneCounts {
  public:
@@ -48,7 +50,9 @@ class LaneCounts {
 
   // Multiplies each count by a whole number roughly in proportion to its row's weight, and never
   // by 0.
-  void weigh(std::span<const double> weights) { BAGBLEND_KERNEL(weigh_counts)(weights, planes_, totals_, errors_); }
+  void weigh(std::span<const double> weights) {
+    BAGBLEND_KERNEL(weigh_counts)(weights, planes_, totals_, errors_);
+  }
 
   [[nodiscard]] double total(std::size_t lane) const { return totals_[byte_of(lane)]; }
   [[nodiscard]] WeightError error(std::size_t lane) const { return errors_[byte_of(lane)]; }

@@ -34,6 +34,25 @@ template <class T>
   return reinterpret<Vec<T>>(load(plane + row * kBagLanes + part * kVectorBytes));
 }
 
+// Takes 16-bit numbers for a part's even bytes and for its odd ones.
+[[gnu::always_inline]] inline std::array<Vec<std::uint32_t>, 4> widen_by_byte(
+    Vec<std::uint16_t> evens, Vec<std::uint16_t> odds) {
+  const auto even = reinterpret<Vec<std::uint32_t>>(evens);
+  const auto odd = reinterpret<Vec<std::uint32_t>>(odds);
+  return {even & 0xFFFF, odd & 0xFFFF, even >> 16, odd >> 16};
+}
+
+// For whole numbers only: nothing rounds, so fusing changes no bit.
+[[gnu::always_inline]] inline Doubles add_product(Doubles sum, Doubles first, Doubles second) {
+#if BAGBLEND_VECTOR_BYTES == 64
+  return _mm512_fmadd_pd(first, second, sum);
+#elif BAGBLEND_VECTOR_BYTES == 32
+  return _mm256_fmadd_pd(first, second, sum);
+#else
+  return sum + first * second;
+#endif
+}
+
 struct alignas(64) CountSums {
   // The most rows whose bytes are sure to add up within 16 bits.
   static constexpr std::size_t kLongestRun = 256;
@@ -53,11 +72,20 @@ struct alignas(64) CountSums {
     for (std::size_t lane = 0; lane < kBagLanes; ++lane) count[lane] -= other.count[lane];
   }
 
+  template <bool Prefetch>
+  [[gnu::always_inline]] void add_run(const SearchProblem& /*problem*/,
+                                      std::span<const CountPlane> planes,
+                                      std::span<const std::uint32_t> rows) {
+    for (unsigned plane = 0; plane < planes.size(); ++plane) {
+      add_plane<Prefetch>(planes[plane].data(), 8 * plane, rows);
+    }
+  }
+
   // Adding lines as 16-bit words mixes each high byte into its word's sum; summing the high bytes
   // apart lets them be taken out again. Prefetching looks up to kReadAhead past the rows.
   template <bool Prefetch>
-  [[gnu::always_inline]] void add_run(const SearchProblem& /*problem*/, const std::uint8_t* plane,
-                                      unsigned shift, std::span<const std::uint32_t> rows) {
+  [[gnu::always_inline]] void add_plane(const std::uint8_t* plane, unsigned shift,
+                                        std::span<const std::uint32_t> rows) {
     std::array<Vec<std::uint16_t>, kParts> words{};
     std::array<Vec<std::uint16_t>, kParts> high_bytes{};
 #pragma GCC unroll 4
@@ -73,10 +101,7 @@ struct alignas(64) CountSums {
       }
     }
     for (std::size_t part = 0; part < kParts; ++part) {
-      const auto even = reinterpret<Vec<std::uint32_t>>(words[part] - (high_bytes[part] << 8));
-      const auto odd = reinterpret<Vec<std::uint32_t>>(high_bytes[part]);
-      const std::array<Vec<std::uint32_t>, 4> by_byte = {even & 0xFFFF, odd & 0xFFFF, even >> 16,
-                                                         odd >> 16};
+      const auto by_byte = widen_by_byte(words[part] - (high_bytes[part] << 8), high_bytes[part]);
       for (std::size_t byte = 0; byte < 4; ++byte) {
         std::uint32_t* sums = &count[first_lane(part, byte)];
         store(sums, load(sums) + (by_byte[byte] << shift));
@@ -100,22 +125,41 @@ struct TargetSums : CountSums {
     for (std::size_t lane = 0; lane < kBagLanes; ++lane) target[lane] -= other.target[lane];
   }
 
+  // Converting counts to doubles is the cost here, so two digits are converted as one.
   template <bool Prefetch>
-  [[gnu::always_inline]] void add_run(const SearchProblem& problem, const std::uint8_t* plane,
-                                      unsigned shift, std::span<const std::uint32_t> rows) {
-    CountSums::add_run<Prefetch>(problem, plane, shift, rows);
-    const auto digit = static_cast<double>(1U << shift);
+  [[gnu::always_inline]] void add_run(const SearchProblem& problem,
+                                      std::span<const CountPlane> planes,
+                                      std::span<const std::uint32_t> rows) {
+    CountSums::add_run<Prefetch>(problem, planes, rows);
+    for (std::size_t plane = 0; plane < planes.size(); plane += 2) {
+      const auto digit = static_cast<double>(1U << (8 * plane));
+      if (plane + 1 < planes.size()) {
+        add_targets<Prefetch, 2>(problem.targets.data(), &planes[plane], digit, rows);
+      } else {
+        add_targets<Prefetch, 1>(problem.targets.data(), &planes[plane], digit, rows);
+      }
+    }
+  }
+
+  template <bool Prefetch, std::size_t Digits>
+  [[gnu::always_inline]] void add_targets(const double* targets, const CountPlane* planes,
+                                          double digit, std::span<const std::uint32_t> rows) {
+    const std::uint8_t* const low_plane = planes[0].data();
+    const std::uint8_t* const high_plane = planes[Digits - 1].data();
     for (std::size_t part = 0; part < kParts; ++part) {
       std::array<std::array<Doubles, 2>, 4> by_byte{};
       for (const std::uint32_t& row : rows) {
-        if constexpr (Prefetch) __builtin_prefetch(&problem.targets[(&row)[kPrefetchDistance]]);
-        const auto line = load_part<std::uint32_t>(plane, row, part);
-        const Doubles value = broadcast(problem.targets[row]);
+        if constexpr (Prefetch) __builtin_prefetch(&targets[(&row)[kPrefetchDistance]]);
+        const auto low = load_part<std::uint16_t>(low_plane, row, part);
+        const auto high =
+            Digits == 2 ? load_part<std::uint16_t>(high_plane, row, part) : Vec<std::uint16_t>{};
+        const auto counts = widen_by_byte((low & 0xFF) | high << 8, low >> 8 | (high & 0xFF00));
+        const Doubles value = broadcast(targets[row]);
 #pragma GCC unroll 4
         for (unsigned byte = 0; byte < 4; ++byte) {
-          const auto halves = reinterpret<std::array<Counts, 2>>(line >> (8 * byte) & 0xFF);
-          by_byte[byte][0] += widen_to_double(halves[0]) * value;
-          by_byte[byte][1] += widen_to_double(halves[1]) * value;
+          const auto halves = reinterpret<std::array<Counts, 2>>(counts[byte]);
+          by_byte[byte][0] = add_product(by_byte[byte][0], widen_to_double(halves[0]), value);
+          by_byte[byte][1] = add_product(by_byte[byte][1], widen_to_double(halves[1]), value);
         }
       }
 #pragma GCC unroll 4
@@ -134,11 +178,7 @@ template <bool Prefetch, class Sums>
                                             std::span<const std::uint32_t> rows, Sums& sums) {
   while (!rows.empty()) {
     const auto run = rows.first(std::min(rows.size(), Sums::kLongestRun));
-    unsigned shift = 0;
-    for (const CountPlane& plane : counts.planes()) {
-      sums.template add_run<Prefetch>(problem, plane.data(), shift, run);
-      shift += 8;
-    }
+    sums.template add_run<Prefetch>(problem, counts.planes(), run);
     rows = rows.subspan(run.size());
   }
 }

@@ -12,11 +12,6 @@
 
 namespace bagblend::detail {
 
-struct TargetRange {
-  double low;
-  double high;
-};
-
 // Whole numbers in the order of the targets.
 struct FixedTargets {
   TargetScale scale;

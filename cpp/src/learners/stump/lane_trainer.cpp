@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "learners/splits/sorted_columns.hpp"
 #include "learners/stump/lane_targets.hpp"
 #include "learners/stump/search.hpp"
+#include "learners/stump/single_trainers.hpp"
 #include "learners/stump/stump_maker.hpp"
 
 namespace bagblend::detail {
@@ -33,7 +34,8 @@ class LaneTrainer final : public Trainer {
         classes_(is_regression() ? 2 : training.shape.classes),
         columns_(training.features, used_columns(training), labels_, classes_, training.job),
         problem_{criterion, classes_, labels_, {}, 0, columns_, training.job},
-        workspaces_(training.job) {}
+        workspaces_(training.job),
+        singles_(criterion, training_) {}
 
   // Unfilled lanes cost less than idle threads.
   [[nodiscard]] std::size_t batch_size() const override {
@@ -55,7 +57,7 @@ class LaneTrainer final : public Trainer {
     }
     for_each_lane(pending, [&](std::size_t lane) {
       training_.job.checkpoint();
-      single().train(first + lane, members.subspan(lane, 1), worker);
+      singles_.for_any_column().train(first + lane, members.subspan(lane, 1), worker);
     });
   }
 
@@ -144,26 +146,40 @@ class LaneTrainer final : public Trainer {
       space.lanes[lane].key = root_key(training_.sampler.member_seed(batch.first + lane));
     });
     space.search->run(space.counts, column_users(batch.first, lanes), space.lanes);
-    std::size_t shortlisted = 0;
+    LaneSet rough = 0;
     for_each_lane(lanes, [&](std::size_t lane) {
-      const std::size_t member = batch.first + lane;
-      Lane& state = space.lanes[lane];
-      if (!state.shortlist) {
-        batch.members[lane] = is_regression() ? space.maker.regressor(member, lane, state)
-                                              : space.maker.classifier(lane, state);
-        return;
+      const Lane& state = space.lanes[lane];
+      if (state.shortlist) {
+        rough |= only(lane);
+      } else {
+        batch.members[lane] = is_regression()
+                                  ? space.maker.regressor(batch.first + lane, lane, state)
+                                  : space.maker.classifier(lane, state);
       }
-      training_.job.checkpoint();
-      // An empty list means that the bag has no split, whichever columns are tried.
-      const std::vector<std::uint32_t> columns =
-          state.shortlist->empty() ? training_.sampler.columns(member) : state.shortlist->columns();
-      state.shortlist.reset();
-      shortlisted += columns.size();
-      batch.members[lane] = single().train_among(member, columns, batch.worker);
     });
     const std::size_t offered = training_.sampler.columns_per_member() * std::popcount(lanes);
-    if (2 * shortlisted > offered) shortlists_pay_ = false;
+    if (rough != 0 && 2 * settle_shortlists(batch, rough) > offered) shortlists_pay_ = false;
     return lanes;
+  }
+
+  // Returns the lists' total length.
+  std::size_t settle_shortlists(const Batch& batch, LaneSet lanes) {
+    PerLane<std::vector<std::uint32_t>> lists;
+    std::vector<std::uint32_t> listed;
+    for_each_lane(lanes, [&](std::size_t lane) {
+      std::optional<Shortlist>& shortlist = batch.space.lanes[lane].shortlist;
+      if (shortlist) lists[lane] = shortlist->columns();
+      shortlist.reset();
+      // An empty list means that the bag has no split, whichever columns are tried.
+      if (lists[lane].empty()) lists[lane] = training_.sampler.columns(batch.first + lane);
+      listed.insert(listed.end(), lists[lane].begin(), lists[lane].end());
+    });
+    TreeTrainer& trainer = singles_.for_columns(listed);
+    for_each_lane(lanes, [&](std::size_t lane) {
+      training_.job.checkpoint();
+      batch.members[lane] = trainer.train_among(batch.first + lane, lists[lane], batch.worker);
+    });
+    return listed.size();
   }
 
   [[nodiscard]] std::vector<LaneSet> column_users(std::size_t first, LaneSet lanes) const {
@@ -177,12 +193,6 @@ class LaneTrainer final : public Trainer {
     return users;
   }
 
-  TreeTrainer& single() {
-    const std::scoped_lock lock(single_mutex_);
-    if (!single_) single_ = make_single_trainer(problem_.criterion, training_);
-    return *single_;
-  }
-
   Training training_;
   LaneTargets targets_;
   std::span<const std::int32_t> labels_;
@@ -192,15 +202,10 @@ class LaneTrainer final : public Trainer {
   PerWorker<Workspace> workspaces_;
   // Cleared once a batch keeps most of its columns, as wild weights or targets make it do.
   std::atomic<bool> shortlists_pay_ = true;
-  std::mutex single_mutex_;
-  std::unique_ptr<TreeTrainer> single_;
+  SingleTrainers singles_;
 };
 
 }  // namespace
-
-std::unique_ptr<TreeTrainer> make_single_trainer(Criterion criterion, const Training& training) {
-  return make_tree_trainer({.criterion = criterion, .max_depth = 1}, training);
-}
 
 std::unique_ptr<Trainer> make_lane_trainer(Criterion criterion, const Training& training) {
   return std::make_unique<LaneTrainer>(criterion, training);

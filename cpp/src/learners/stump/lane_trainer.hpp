@@ -6,12 +6,8 @@
 
 #include "bagblend/criterion.hpp"
 #include "learners/trainer.hpp"
-#include "learners/tree/tree_trainer.hpp"
 
 namespace bagblend::detail {
-
-// The same stumps from the tree trainer, one at a time.
-std::unique_ptr<TreeTrainer> make_single_trainer(Criterion criterion, const Training& training);
 
 std::unique_ptr<Trainer> make_lane_trainer(Criterion criterion, const Training& training);
 

@@ -12,8 +12,9 @@
 BAGBLEND_SIMD_BEGIN
 namespace {
 
-// The tree trainer rounds weights too, to at most 2^-20 of a lane's unit. This bounds what that adds
-// to a row's error, and is half of what it and the rounding of weighted targets add to its root's.
+// The tree trainer rounds weights too, to at most 2^-20 of a lane's unit. This bounds what that
+// adds to a row's error, and is half of what it and the rounding of weighted targets add to its
+// root's.
 constexpr double kErrorOfTrees = 0x1p-10;
 
 // The factor that turns weights into whole numbers, given each row's largest count. It fills two
@@ -47,16 +48,19 @@ std::vector<std::uint32_t> largest_counts(const std::vector<CountPlane>& planes,
   return largest;
 }
 
-[[gnu::always_inline]] inline PerLane<std::int32_t> read_line(std::span<const CountPlane> planes, std::size_t row) {
+[[gnu::always_inline]] inline PerLane<std::int32_t> read_line(std::span<const CountPlane> planes,
+                                                              std::size_t row) {
   PerLane<std::int32_t> line{};
   for (std::size_t plane = planes.size(); plane-- > 0;) {
     const std::uint8_t* const digits = &planes[plane][row * kBagLanes];
-    for (std::size_t byte = 0; byte < kBagLanes; ++byte) line[byte] = line[byte] * 256 + digits[byte];
+    for (std::size_t byte = 0; byte < kBagLanes; ++byte)
+      line[byte] = line[byte] * 256 + digits[byte];
   }
   return line;
 }
 
-[[gnu::always_inline]] inline void write_line(const PerLane<std::uint32_t>& line, std::span<CountPlane> planes, std::size_t row) {
+[[gnu::always_inline]] inline void write_line(const PerLane<std::uint32_t>& line,
+                                              std::span<CountPlane> planes, std::size_t row) {
   for (std::size_t plane = 0; plane < planes.size(); ++plane) {
     std::uint8_t* const digits = &planes[plane][row * kBagLanes];
     for (std::size_t byte = 0; byte < kBagLanes; ++byte) {

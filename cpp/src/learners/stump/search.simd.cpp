@@ -97,7 +97,8 @@ class Search final : public LaneSearch {
   void add_to_shortlists(LaneSet lanes) {
     for (; lanes != 0; lanes &= lanes - 1) {
       Lane& state = (*lanes_)[std::countr_zero(lanes)];
-      if (state.shortlist && state.best.position != 0) state.shortlist->add(state.best, state.unsplit_score);
+      if (state.shortlist && state.best.position != 0)
+        state.shortlist->add(state.best, state.unsplit_score);
     }
   }
 

@@ -53,9 +53,10 @@ double steepest_root(Criterion criterion, const RoughBag& bag) {
 Shortlist::Shortlist(Criterion criterion, const RoughBag& bag) {
   // The root of a regression score is the length of a projection of the targets, so it moves no
   // further than they do. Class scores are rounded themselves.
-  const Doubt rest = criterion == Criterion::squared_error
-                         ? Doubt{0, std::sqrt(bag.weight * (bag.weight + bag.error.total)) * kTargetError}
-                         : Doubt{bag.weight * 0x1p-30, 0};
+  const Doubt rest =
+      criterion == Criterion::squared_error
+          ? Doubt{0, std::sqrt(bag.weight * (bag.weight + bag.error.total)) * kTargetError}
+          : Doubt{bag.weight * 0x1p-30, 0};
   doubts_ = {rest, rest};
   doubts_[0].shift += steepest_rise(criterion, bag) * bag.error.total;
   doubts_[1].root_shift += steepest_root(criterion, bag) * bag.error.distance;

@@ -37,7 +37,8 @@ class Shortlist {
   [[nodiscard]] std::vector<std::uint32_t> columns() const;
 
  private:
-  // Bounds how far rounding moves a gain: by up to `shift`, once its root has moved by `root_shift`.
+  // Bounds how far rounding moves a gain: by up to `shift`, once its root has moved by
+  // `root_shift`.
   struct Doubt {
     double shift;
     double root_shift;

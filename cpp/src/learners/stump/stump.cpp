@@ -6,6 +6,7 @@
 
 #include "learners/splits/criteria.hpp"
 #include "learners/stump/lane_trainer.hpp"
+#include "learners/stump/single_trainers.hpp"
 
 namespace bagblend {
 namespace detail {

@@ -20,11 +20,6 @@ struct CountSums {
   std::uint32_t largest;
 };
 
-struct TargetRange {
-  double low;
-  double high;
-};
-
 BAGBLEND_DECLARE_KERNELS(
     // Also writes each count as a weight.
     CountSums sum_counts(const Samples& samples, double* weights);

@@ -15,7 +15,7 @@ namespace {
 
 class RankedTreeTrainer final : public TreeTrainer {
  public:
-  RankedTreeTrainer(Tree tree, const Training& training)
+  RankedTreeTrainer(Tree tree, const Training& training, std::span<const std::uint32_t> columns)
       : tree_(std::move(tree)),
         training_(training),
         criterion_(resolve_criterion(tree_.criterion, training.shape.classes)),
@@ -24,7 +24,9 @@ class RankedTreeTrainer final : public TreeTrainer {
     if (!training.targets.empty()) scale_ = TargetScale::shared(training.targets, largest_bag);
     // Otherwise the bags together touch few of the rows, and each ranks its own.
     if (2 * training.members * largest_bag > training.features.rows()) {
-      shared_table_.emplace(rank(training.features, used_columns(training)));
+      const auto used =
+          columns.empty() ? used_columns(training) : std::vector(columns.begin(), columns.end());
+      shared_table_.emplace(rank(training.features, used));
     }
   }
 
@@ -132,8 +134,9 @@ class RankedTreeTrainer final : public TreeTrainer {
 
 }  // namespace
 
-std::unique_ptr<TreeTrainer> make_tree_trainer(const Tree& tree, const Training& training) {
-  return std::make_unique<RankedTreeTrainer>(tree, training);
+std::unique_ptr<TreeTrainer> make_tree_trainer(const Tree& tree, const Training& training,
+                                               std::span<const std::uint32_t> columns) {
+  return std::make_unique<RankedTreeTrainer>(tree, training, columns);
 }
 
 }  // namespace bagblend::detail

@@ -19,7 +19,8 @@ class TreeTrainer : public Trainer {
                                 std::size_t worker) = 0;
 };
 
-// Takes any criterion, Criterion::error included.
-std::unique_ptr<TreeTrainer> make_tree_trainer(const Tree& tree, const Training& training);
+// Takes any criterion, Criterion::error included. Given `columns`, it can train only among them.
+std::unique_ptr<TreeTrainer> make_tree_trainer(const Tree& tree, const Training& training,
+                                               std::span<const std::uint32_t> columns = {});
 
 }  // namespace bagblend::detail
