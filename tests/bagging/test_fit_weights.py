@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_diabetes, load_wine, make_classification
+from sklearn.datasets import load_diabetes, load_digits, load_iris, load_wine, make_classification
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import bagblend as bb
@@ -76,3 +76,30 @@ def test_weights_are_not_learned_from_the_training_rows(bag):
     assert np.count_nonzero(bag.estimator_weights_) == 1
     with pytest.raises(ValueError, match="rows that the bag was trained on"):
         bag.fit_weights(X, y)
+
+
+@pytest.mark.parametrize("member", [bb.TreeClassifier(), bb.StumpClassifier()])
+def test_a_class_that_the_validation_rows_lack_is_still_predicted(member):
+    X, y = load_iris(return_X_y=True)
+    bag = bb.BaggingClassifier(member, max_features=2, random_state=0).fit(X[::2], y[::2])
+    bag.fit_weights(X[1:100:2], y[1:100:2])
+    assert bag.score(X[101::2], y[101::2]) > 0.8
+
+
+def test_few_validation_rows_do_not_spoil_a_strong_bag():
+    X, y = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(y))
+    train, validate, test = np.split(order, [600, 640])
+    bag = bb.BaggingClassifier(bb.TreeClassifier(max_features="sqrt"), 50, random_state=0)
+    before = bag.fit(X[train], y[train]).score(X[test], y[test])
+    assert set(y[validate]) == set(y)
+    assert bag.fit_weights(X[validate], y[validate]).score(X[test], y[test]) > before - 0.015
+
+
+def test_a_bag_clips_a_rare_class_as_its_rule_did():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 2))
+    y = (X[:, 0] + 0.3 * rng.normal(size=8000) > 2.8).astype(int)
+    bag = bb.BaggingClassifier(n_estimators=5, random_state=0).fit(X[:4000], y[:4000])
+    bag.fit_weights(X[4000:], y[4000:], bb.rules.Linear(fit_intercept=True, l2=0))
+    assert bag.predict_proba(X[4000:])[:, 1].sum() == pytest.approx(y[4000:].sum(), rel=1e-4)

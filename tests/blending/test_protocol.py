@@ -195,3 +195,11 @@ def test_the_rows_that_trained_a_fitted_bag_are_refused(learner, cv, frozen):
     assert blend.fit(X[60:], y[60:]).weights_[0] > 0
     blend.set_params(rule="uniform").fit(X[:60], y[:60])
     assert_allclose(blend.predict(X), bag.predict(X))
+
+
+def test_folds_that_hide_whole_classes_draw_a_warning():
+    X, y = np.arange(30.0).reshape(-1, 1), np.arange(30) // 10
+    blend = BlendingClassifier([("line", LogisticRegression())], cv=splitters.KFold(3))
+    with pytest.warns(UserWarning, match="100% of the held-out rows") as caught:
+        blend.fit(X, y)
+    assert caught[0].filename == __file__

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
+from scipy.special import expit
 
 from bagblend.rules import Linear, Uniform, Votes, _least_squares, _log_loss, _softmax
 from bagblend.rules._quadratic import Quadratic
@@ -116,7 +117,7 @@ def test_the_gradient_vanishes_when_rows_come_in_many_parts(l2, tolerance, monke
     rule = Linear(False, fit_intercept=True, l2=l2).fit(P, y, sample_weight=weights)
     misses = (rule.predict_proba(P)[:, 1] - y) * weights / weights.sum()
     assert_allclose(misses @ odds, 2 * l2 * (1 / 12 - rule.weights_), atol=1e-7 + tolerance)
-    assert_allclose(misses.sum(), 0, atol=1e-7 + tolerance)
+    assert_allclose(misses.sum(), -2 * l2 / 12 * rule.intercept_[1], atol=1e-7 + tolerance)
 
 
 def test_thousands_of_weak_voters_become_strong():
@@ -131,10 +132,10 @@ def test_thousands_of_weak_voters_become_strong():
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_an_intercept_matches_the_class_shares(n_classes, tolerance):
+def test_an_unpenalised_intercept_matches_the_class_shares(n_classes, tolerance):
     P, y = probabilities(n_classes=n_classes)
     y[:100] = 0
-    shares = Linear(fit_intercept=True).fit(P, y).predict_proba(P).mean(axis=0)
+    shares = Linear(fit_intercept=True, l2=0).fit(P, y).predict_proba(P).mean(axis=0)
     assert_allclose(shares, np.bincount(y) / len(y), atol=1e-5 + tolerance)
 
 
@@ -145,3 +146,14 @@ def test_both_ways_to_minimise_a_quadratic_agree():
         quadratic = Quadratic(root.T @ root, rng.normal(size=12), rng.normal(size=12), 1.0)
         expected = quadratic._minimize_one_at_a_time(10)
         assert_allclose(quadratic.minimize(10, np.ones(12)), expected, atol=1e-9)
+
+
+def test_rare_events_keep_their_ranking():
+    rng = np.random.default_rng(0)
+    chances = expit(rng.normal(-9, 1.2, 300_000))
+    y = (rng.random(len(chances)) < chances).astype(int)
+    knowing, ignorant = chances, np.full(len(y), y.mean())
+    P = np.stack([np.column_stack([1 - own, own]) for own in (knowing, ignorant)], axis=1)
+    blended = Linear().fit(P, y).predict_proba(P)[:, 1]
+    assert np.corrcoef(np.log(blended), np.log(chances))[0, 1] > 0.97
+    assert np.quantile(blended, 0.9) > 5 * np.quantile(blended, 0.1)

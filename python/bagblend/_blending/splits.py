@@ -1,5 +1,6 @@
 """Divides the rows into those that members train on and those that the rule learns from."""
 
+import warnings
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,6 +10,9 @@ from sklearn.model_selection import check_cv
 from bagblend._inputs.training import TrainingData
 from bagblend._parameters import is_integer
 from bagblend.rules._outputs import Rows
+
+# A larger share of held-out rows whose class the members never saw means rows sorted by class.
+_MOST_UNSEEN = 0.1
 
 
 class Split(NamedTuple):
@@ -40,7 +44,21 @@ def make_splits(cv: Any, data: TrainingData, groups: Any, seed: int) -> list[Spl
             splits.append(Split(trained, held_out))
     if not splits:
         raise ValueError("cv gave no split with rows on both sides. A generator works only once.")
+    if data.classes is not None:
+        _warn_of_unseen_classes(splits, data.y)
     return splits
+
+
+def _warn_of_unseen_classes(splits: list[Split], codes: Rows) -> None:
+    unseen = np.concatenate([~np.isin(codes[held], codes[trained]) for trained, held in splits])
+    if unseen.mean() > _MOST_UNSEEN:
+        warnings.warn(
+            f"Under this cv, {unseen.mean():.0%} of the held-out rows are of a class that their "
+            "training part lacks, so the rule will distrust every member. Use a number of folds, "
+            "such as cv=5, which shuffles and stratifies.",
+            UserWarning,
+            stacklevel=5,
+        )
 
 
 def _shuffled_splits(cv: Any, data: TrainingData, seed: int) -> list[Split]:

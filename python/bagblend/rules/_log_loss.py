@@ -28,8 +28,18 @@ def fit_log_loss(
     n_classes, uniform = len(outputs.classes), np.full(outputs.n_members, 1 / outputs.n_members)
     if n_classes == 1:
         return uniform, np.zeros(1), 0.0 if l2 == "auto" else float(l2)
+    # Intercepts would learn never to predict a class that these rows happen to lack.
+    fit_intercept &= bool(np.bincount(rows.target, minlength=n_classes).all())
+    # An intercept of 1 costs as much as doubling every weight.
+    share = 1 / outputs.n_members
     model = Softmax(
-        rows, outputs.evidence, n_classes, uniform, positive=positive, fit_intercept=fit_intercept
+        rows,
+        outputs.evidence,
+        n_classes,
+        uniform,
+        positive=positive,
+        fit_intercept=fit_intercept,
+        intercept_share=share,
     )
     parameters, chosen = fit_softmax(model, l2, candidates(len(rows)))
     intercept = np.zeros(n_classes)

@@ -1,7 +1,7 @@
 """The three kinds of output that members give, and the reductions of each."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from math import prod
 from typing import Any, Self, TypeAlias
 
@@ -103,6 +103,7 @@ class ClassOutputs(Outputs):
         raise NotImplementedError
 
 
+@dataclass(frozen=True, eq=False)
 class Probabilities(ClassOutputs):
     """Members' probabilities, for when ``y`` alone does not tell what the classes are.
 
@@ -115,10 +116,13 @@ class Probabilities(ClassOutputs):
         Threads for combining the members; by default, every core.
     """
 
+    # Where logarithms are clipped, for all classes or for each. None leaves the choice to the rule.
+    _floor: Floats | float | None = field(default=None, kw_only=True, repr=False)
+
     def total(self, weights: Floats) -> Floats:
         totals, threads = np.empty((self.n_rows, len(self.classes))), self.threads
         for block in self.blocks():
-            totals[block] = _core.weighted_sum(_clipped_log(self.values[block]), weights, threads)
+            totals[block] = _core.weighted_sum(self._clipped_log(block), weights, threads)
         return totals
 
     def likelihoods(self, codes: Rows) -> Floats:
@@ -131,16 +135,25 @@ class Probabilities(ClassOutputs):
         if len(self.classes) == 2:
             odds = np.empty((len(rows), self.n_members))
             for block in self.blocks(len(rows)):
-                pairs = _clipped(self.values[rows[block]])
+                pairs = self._clipped(rows[block])
                 np.log(pairs[:, :, 1] / pairs[:, :, 0], out=odds[block])
             return odds
         logs = np.empty((self.n_members, len(self.classes), len(rows)))
         for block in self.blocks(len(rows)):
-            logs[:, :, block] = _clipped_log(self.values[rows[block]]).transpose(1, 2, 0)
+            logs[:, :, block] = self._clipped_log(rows[block]).transpose(1, 2, 0)
         return logs.reshape(self.n_members, -1).T
 
     def _mix(self, weights: Floats) -> Floats:
         return _core.weighted_mean(self.values, weights, self.threads)
+
+    def _clipped(self, rows: Rows | slice) -> Floats:
+        floor = _core.PROBABILITY_FLOOR if self._floor is None else self._floor
+        clipped: Floats = np.maximum(self.values[rows], floor, dtype=np.float64)
+        return clipped
+
+    def _clipped_log(self, rows: Rows | slice) -> Floats:
+        clipped = self._clipped(rows)
+        return np.log(clipped, out=clipped)
 
 
 class Votes(ClassOutputs):
@@ -178,13 +191,3 @@ class Votes(ClassOutputs):
 
     def _mix(self, weights: Floats) -> Floats:
         return self.total(weights)
-
-
-def _clipped(probabilities: NDArray[Any]) -> Floats:
-    clipped: Floats = np.maximum(probabilities, _core.PROBABILITY_FLOOR, dtype=np.float64)
-    return clipped
-
-
-def _clipped_log(probabilities: NDArray[Any]) -> Floats:
-    clipped = _clipped(probabilities)
-    return np.log(clipped, out=clipped)

@@ -90,7 +90,10 @@ def curvatures(probabilities: Floats) -> Floats:
 
 
 class Softmax:
-    """The loss on all held-out rows, plus a penalty on the weights' distance from ``centre``."""
+    """The loss on all held-out rows, plus a penalty on the weights' distance from ``centre``.
+
+    The intercepts bear ``intercept_share`` of that penalty.
+    """
 
     def __init__(
         self,
@@ -101,8 +104,9 @@ class Softmax:
         *,
         positive: bool,
         fit_intercept: bool,
+        intercept_share: float = 0.0,
     ) -> None:
-        self.rows, self.n_members = rows, len(centre)
+        self.rows, self.n_members, self.intercept_share = rows, len(centre), intercept_share
         self.planes = 1 if n_classes == 2 else n_classes
         self.bounded = self.n_members if positive else 0
         self.start = np.append(centre, np.zeros(self.planes if fit_intercept else 0))
@@ -117,7 +121,8 @@ class Softmax:
 
     def strengths(self, l2: float) -> Floats:
         """Return the penalty on each parameter's squared distance from the start."""
-        return np.where(np.arange(len(self.start)) < self.n_members, l2, _INTERCEPT_PENALTY)
+        on_intercepts = max(l2 * self.intercept_share, _INTERCEPT_PENALTY)
+        return np.where(np.arange(len(self.start)) < self.n_members, l2, on_intercepts)
 
     def fold_loss(self, parameters: Floats, fold: int) -> float:
         own = (part for part in self.parts if part.fold == fold)
