@@ -12,10 +12,10 @@ from racing import Runner, fitting
 from reference.stump import PresortedStumps
 
 
-def bag(members, regression=False, **options):
+def bag(members, regression=False, criterion="gini", **options):
     if regression:
         return bb.BaggingRegressor(bb.StumpRegressor(), members, random_state=0, **options)
-    return bb.BaggingClassifier(bb.StumpClassifier(), members, random_state=0, **options)
+    return bb.BaggingClassifier(bb.StumpClassifier(criterion), members, random_state=0, **options)
 
 
 def fitters(data, members, max_samples=None):
@@ -61,23 +61,34 @@ def test_stump_fit_on_small_bags(race, max_samples):
     race(*fitters(workloads.workload_a(), 300, max_samples), unit="member", target=2)
 
 
-@pytest.mark.parametrize("members", [1, 300])
-@pytest.mark.parametrize("name", ["A", "regression"])
-def test_stump_fit_with_weights(race, name, members):
+def weighted_fitters(data, members, criterion="gini"):
     """Without replacement, the weights go on to the members."""
-    data = workloads.VARIANTS[name]()
-    regression = name == "regression"
-    share = peers.DISTINCT_SHARE if members > 1 else None
+    regression = data.y_train.dtype.kind == "f"
+    options = {"bootstrap": False, "max_samples": peers.DISTINCT_SHARE if members > 1 else None}
     makers = {
-        "bagblend": lambda n: bag(n, regression, bootstrap=False, max_samples=share),
+        "bagblend": lambda n: bag(n, regression, criterion, **options),
         **peers.forests(data.X_train, regression=regression, max_depth=1),
     }
     del makers["scikit-learn"]
+    # Given weights, it takes as long a member as scikit-learn, however many there are.
+    fewer = {"scikit-learn-intelex": min(members, 4)}
     weights = workloads.weights_for(data)
-    runners = (
-        fitting(peer, make, members, data, sample_weight=weights) for peer, make in makers.items()
-    )
-    race(*runners, unit="member", target=2)
+    return [
+        fitting(name, make, fewer.get(name, members), data, sample_weight=weights)
+        for name, make in makers.items()
+    ]
+
+
+@pytest.mark.parametrize("members", [1, 300])
+@pytest.mark.parametrize("name", ["A", "regression"])
+def test_stump_fit_with_weights(race, name, members):
+    race(*weighted_fitters(workloads.VARIANTS[name](), members), unit="member", target=2)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_stump_fit_with_weights_on_noise(race, criterion):
+    data = workloads.VARIANTS["noise labels"]()
+    race(*weighted_fitters(data, 300, criterion), unit="member", target=2)
 
 
 @pytest.mark.parametrize("outlier", [1e9, 1e18])

@@ -83,6 +83,17 @@ def test_an_estimate_adds_the_members_that_left_its_row_out_in_order(name, dtype
     assert_array_equal(found, sums / np.where(voters > 0, voters, np.nan))
 
 
+def test_estimates_carry_over_from_one_batch_of_members_to_the_next():
+    """A batch holds 2²⁴ (member, row) pairs."""
+    rng = np.random.default_rng(0)
+    features, target = rng.random((2**17, 1)), rng.random(2**17)
+    bag = bb.BaggingRegressor(bb.StumpRegressor(), 135, max_samples=5000, oob_score=True)
+    bag.set_params(random_state=0).fit(features, target)
+    is_out = left_out(bag, 300)
+    sums = (bag.predict_members(features[:300]) * is_out).cumsum(axis=1)[:, -1]
+    assert_array_equal(bag.oob_prediction_[:300], sums / is_out.sum(axis=1))
+
+
 @pytest.mark.parametrize("unit", [1e-200, 1e300])
 def test_the_score_ignores_the_unit_of_the_target(unit):
     bag = bb.BaggingRegressor(oob_score=True, random_state=0)

@@ -10,7 +10,7 @@ namespace bagblend::detail {
 namespace {
 
 // Laying out a tree, and each of its splits, costs about what this many steps of a row save.
-constexpr std::size_t kStepsPerTree = 256;
+constexpr std::size_t kStepsPerTree = 640;
 constexpr std::size_t kStepsPerSplit = 8;
 
 class ForestRouter final : public Router {
