@@ -106,10 +106,17 @@ def test_a_full_tree_takes_the_best_split_of_the_columns_drawn(criterion, n_clas
 
 
 @each_task
-@pytest.mark.parametrize("signal", [0.0, 1.0])
-def test_large_nodes_take_the_best_split(criterion, n_classes, signal):
+@pytest.mark.parametrize(("signal", "max_features"), [(0.0, 4), (1.0, 6)])
+def test_large_nodes_take_the_best_split(criterion, n_classes, signal, max_features):
     X, y = awkward_data(9000, n_classes, signal=signal)
-    check_every_node(X.astype(np.float32), y, criterion, max_depth=3, max_features=4)
+    check_every_node(X.astype(np.float32), y, criterion, max_depth=3, max_features=max_features)
+
+
+@each_task
+@pytest.mark.parametrize("columns", [[5], [2, 3], [0, 1, 7]])
+def test_nodes_that_span_few_ranks_take_the_best_split(criterion, n_classes, columns):
+    X, y = awkward_data(2500, n_classes, signal=5.0)
+    check_every_node(X[:, columns], y, criterion, max_depth=5)
 
 
 @each_task

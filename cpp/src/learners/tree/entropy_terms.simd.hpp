@@ -10,20 +10,28 @@
 
 BAGBLEND_SIMD_BEGIN
 
-// weight × ln(weight) within 1e-12 × weight; 0 for a weight below 1.
-[[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {
+// The logarithms of weights of at least 1, and 0 for 0. They are within 1e-12 if the series is
+// taken to power 13, and 1.3e-6 if to power 5.
+template <int LastPower = 13>
+[[gnu::always_inline]] inline Reals rough_logs(Reals weights) {
   using Bits = Vec<std::uint64_t>;
   constexpr auto kRootHalf = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
   const auto bits = reinterpret<Bits>(maximum(weights, broadcast(1.0)));
   const Bits exponent = (bits - kRootHalf) >> 52U;
   const auto mantissa = reinterpret<Reals>(bits - (exponent << 52U));
   const Reals ratio = (mantissa - 1) / (mantissa + 1);
-  Reals series{};
+  Reals series = broadcast(2.0 / LastPower);
 #pragma GCC unroll 8
-  for (int power = 13; power > 0; power -= 2) series = series * (ratio * ratio) + 2.0 / power;
+  for (int power = LastPower - 2; power > 0; power -= 2)
+    series = series * (ratio * ratio) + 2.0 / power;
   const Reals doublings =
       reinterpret<Reals>(exponent | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
-  return weights * (doublings * std::numbers::ln2 + series * ratio);
+  return doublings * std::numbers::ln2 + series * ratio;
+}
+
+template <int LastPower = 13>
+[[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {
+  return weights * rough_logs<LastPower>(weights);
 }
 
 BAGBLEND_SIMD_END

@@ -74,7 +74,7 @@ void Grower::grow_together(const Plot& plot, const Bud& root, std::vector<Fork>&
                });
   for (const std::vector<Fork>& part : grown) forks.insert(forks.end(), part.begin(), part.end());
   // Preorder: from left to right, and a parent before the child that starts where it does.
-  std::ranges::stable_sort(forks, {}, &Fork::first);
+  std::ranges::sort(forks, {}, [](const Fork& fork) { return std::pair(fork.first, ~fork.end); });
 }
 
 void Grower::grow_bud(const Plot& plot, std::vector<Fork>& forks, PerWorker<Grower>* helpers) {
@@ -128,8 +128,8 @@ Candidate Grower::choose_split(const Plot& plot, PerWorker<Grower>* helpers) {
 Candidate Grower::search(const Plot& plot, std::span<const std::uint32_t> columns,
                          PerWorker<Grower>* helpers) {
   constexpr std::uint32_t kManyLeaves = 16;
-  if (!plot.table.first_twins().empty()) columns = without_twins(plot.table, columns);
-  if (node_.has_real_weights && node_.min_leaf > 1 && node_.count / kManyLeaves >= node_.min_leaf) {
+  columns = twins_.contenders(plot.table.first_twins(), columns, node_.key);
+  if (node_.needs_counts() && node_.count / kManyLeaves >= node_.min_leaf) {
     node_.min_leaf = 1;
     const Candidate best = search_once(plot, columns, helpers);
     node_.min_leaf = plot.limits.min_leaf;
@@ -164,27 +164,6 @@ Candidate Grower::search_once(const Plot& plot, std::span<const std::uint32_t> c
   return std::ranges::min(bests, [this](const Candidate& one, const Candidate& other) {
     return one.beats(other, node_.key);
   });
-}
-
-// Twins offer the same splits, so only the one that would win their ties need be searched.
-std::span<const std::uint32_t> Grower::without_twins(const RankedTable& table,
-                                                     std::span<const std::uint32_t> columns) {
-  const std::span<const std::uint32_t> first_twins = table.first_twins();
-  places_.resize(first_twins.size());
-  contenders_.clear();
-  for (const std::uint32_t column : columns) {
-    const std::uint32_t first = first_twins[column];
-    // A place may be left over from another node.
-    std::uint32_t& place = places_[first];
-    if (place >= contenders_.size() || first_twins[contenders_[place]] != first) {
-      place = static_cast<std::uint32_t>(contenders_.size());
-      contenders_.push_back(column);
-    } else if (column_priority(node_.key, column) >
-               column_priority(node_.key, contenders_[place])) {
-      contenders_[place] = column;
-    }
-  }
-  return contenders_;
 }
 
 Fork Grower::partition(const Plot& plot, const Bud& bud, const Candidate& split) {

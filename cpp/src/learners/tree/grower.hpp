@@ -8,6 +8,7 @@
 
 #include "learners/tree/growth.hpp"
 #include "learners/tree/split_search.hpp"
+#include "learners/tree/twins.hpp"
 
 namespace bagblend::detail {
 
@@ -29,8 +30,6 @@ class Grower {
                    PerWorker<Grower>* helpers);
   Candidate search_once(const Plot& plot, std::span<const std::uint32_t> columns,
                         PerWorker<Grower>* helpers);
-  std::span<const std::uint32_t> without_twins(const RankedTable& table,
-                                               std::span<const std::uint32_t> columns);
   Fork partition(const Plot& plot, const Bud& bud, const Candidate& split);
 
   std::vector<Bud> buds_;
@@ -40,9 +39,7 @@ class Grower {
   // The member's columns: shuffled while a node draws from them, and then put back.
   std::vector<std::uint32_t> columns_;
   std::vector<std::uint32_t> swaps_;
-  // For without_twins: its result, and where in that each first twin is represented.
-  std::vector<std::uint32_t> contenders_;
-  std::vector<std::uint32_t> places_;
+  TwinFilter twins_;
   SampleStore spare_store_;
   Samples spare_;
   std::size_t unchecked_work_ = 0;

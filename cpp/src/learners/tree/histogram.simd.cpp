@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <limits>
 #include <utility>
 
-#include "learners/tree/entropy_terms.simd.hpp"
+#include "learners/tree/bin_screen.simd.hpp"
 #include "learners/tree/node_columns.hpp"
 #include "learners/tree/rank_reader.simd.hpp"
 #include "runtime/simd.hpp"
@@ -14,12 +13,10 @@
 BAGBLEND_SIMD_BEGIN
 namespace {
 
-constexpr double kNone = -std::numeric_limits<double>::infinity();
-
 // Finds the cells of a block of rows, then fetches the next block's ranks while adding to them.
 template <std::size_t Width, bool Regression>
-void fill(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
-          const Histogram& first) {
+void fill_many(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
+               const Histogram& first) {
   using Cells = Vec<std::uint32_t, Width>;
   constexpr std::size_t kBlock = 64;
   const RankReader<Width> ranks_of(node.ranks, columns);
@@ -108,143 +105,6 @@ template <std::size_t Step = 1, std::size_t... Lane>
   }
 }
 
-// A sum over the left side, for splits just before and just after each bin of a vector.
-struct Ends {
-  Reals before;
-  Reals after;
-};
-
-struct Screened {
-  Reals gains;
-  Reals bounds;
-};
-
-class BinScreen {
- public:
-  BinScreen(const Node& node, const Histogram& histogram, const Screen& screen)
-      : node_(node), histogram_(histogram), screen_(screen), weight_(node.weight) {}
-
-  Peaks run() {
-    const Reals none = broadcast(kNone);
-    const Reals min_leaf = broadcast<double>(node_.min_leaf);
-    Screened peaks{none, none};
-    for (bin_ = 0; bin_ < histogram_.bins; bin_ += kRealLanes) {
-      left_ = Ends{Reals{}, Reals{}};
-      for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
-        left_.before += ends(slot).before;
-        left_.after += ends(slot).after;
-      }
-      legal_ = {maximum(left_.before, min_leaf), minimum(left_.after, weight_ - min_leaf)};
-      auto [gains, bounds] = by_criterion();
-      gains = minimum(left_.after, weight_ - left_.after) >= min_leaf ? gains : none;
-      gains = left_.after > left_.before ? gains : none;
-      bounds = legal_.before <= legal_.after ? bounds : none;
-      bounds = left_.after > left_.before + 1 ? bounds : none;
-      store(screen_.gains + bin_, gains);
-      store(screen_.bounds + bin_, bounds);
-      peaks = {maximum(peaks.gains, gains), maximum(peaks.bounds, bounds)};
-    }
-    return {fold<Fold::most>(peaks.gains), fold<Fold::most>(peaks.bounds)};
-  }
-
- private:
-  [[nodiscard, gnu::always_inline]] Ends ends(std::size_t plane) const {
-    const double* sums = histogram_.plane(plane) + bin_;
-    return {load(sums - 1) + screen_.start[plane], load(sums) + screen_.start[plane]};
-  }
-
-  [[gnu::always_inline]] Screened by_criterion() const {
-    if (node_.criterion == Criterion::entropy) return by_purity<true>();
-    if (node_.criterion == Criterion::error) return by_purity<false>();
-    return by_variance();
-  }
-
-  // Squared error gains D² / (left × right), times a constant, where D sums the left side's
-  // deviations from the node's mean; Gini is the same summed over class indicators. Inside a bin,
-  // D is furthest out if all the rows above the mean come first, or all those below.
-  [[nodiscard, gnu::always_inline]] Screened by_variance() const {
-    Reals squares{};
-    Reals reach{};
-    Reals reach_squares{};
-    const auto add = [&](Reals before, Reals after, Reals rise) __attribute__((always_inline)) {
-      const Reals furthest = maximum(before + rise, rise - after);
-      squares += after * after;
-      reach += furthest;
-      reach_squares += furthest * furthest;
-    };
-    if (node_.is_regression()) {
-      const double mean = node_.totals[1] / weight_;
-      const Ends below = ends(2);
-      const Ends above = ends(3);
-      add(below.before + above.before - mean * left_.before,
-          below.after + above.after - mean * left_.after,
-          above.after - above.before - mean * (ends(1).after - ends(1).before));
-    } else {
-      // Two classes mirror each other, so one will do.
-      const std::size_t classes = node_.totals.size() == 2 ? 1 : node_.totals.size();
-      for (std::size_t slot = 0; slot < classes; ++slot) {
-        const double share = node_.totals[slot] * inverse_weight_;
-        const Ends sums = ends(slot);
-        add(sums.before - share * left_.before, sums.after - share * left_.after,
-            (sums.after - sums.before) * (1 - share));
-      }
-    }
-    const Reals least_product =
-        minimum(legal_.before * (weight_ - legal_.before), legal_.after * (weight_ - legal_.after));
-    // A small side cannot hold a large D, which bounds the outermost bins.
-    const Reals by_size = 2 * screen_.largest_deviation * reach;
-    return {weight_ * squares / (left_.after * (weight_ - left_.after)),
-            minimum(weight_ * reach_squares / least_product, by_size)};
-  }
-
-  // A side's impurity never falls as rows join it, so no split inside a bin beats leaving the
-  // bin's rows out of both sides, less the least that they add.
-  template <bool Entropy>
-  [[nodiscard]] Screened by_purity() const {
-    Ends left{};
-    Reals right{};
-    const auto add = [](Reals& purity, Reals weights) __attribute__((always_inline)) {
-      purity = Entropy ? purity + entropy_terms(weights) : maximum(purity, weights);
-    };
-    for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
-      const Ends sums = ends(slot);
-      add(left.before, sums.before);
-      add(left.after, sums.after);
-      add(right, node_.totals[slot] - sums.after);
-    }
-    left.before -= Entropy ? entropy_terms(left_.before) : left_.before;
-    left.after -= Entropy ? entropy_terms(left_.after) : left_.after;
-    right -= Entropy ? entropy_terms(weight_ - left_.after) : weight_ - left_.after;
-    return {left.after + right, left.before + right - (Entropy ? least_entropy() : Reals{})};
-  }
-
-  // A unit of weight adds -ln of its class's share of the side that it joins. That share is largest
-  // if all the bin's rows of the class join that side, and no others.
-  [[nodiscard]] Reals least_entropy() const {
-    const Reals one = broadcast(1.0);
-    Reals least{};
-    for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
-      const Ends sums = ends(slot);
-      const Reals own = sums.after - sums.before;
-      const Reals inverse_share =
-          minimum((left_.before + own) / maximum(sums.after, one),
-                  (weight_ - left_.after + own) / maximum(node_.totals[slot] - sums.before, one));
-      least += own * entropy_terms(inverse_share) / maximum(inverse_share, one);
-    }
-    return least;
-  }
-
-  const Node& node_;
-  const Histogram histogram_;
-  const Screen screen_;
-  const double weight_;
-  const double inverse_weight_ = 1 / weight_;
-  std::size_t bin_ = 0;
-  Ends left_{};
-  // The left weights that a split inside the bin may have.
-  Ends legal_{};
-};
-
 }  // namespace
 
 RankRange present_range(std::span<const std::uint32_t> ranks, std::uint32_t missing_rank) {
@@ -280,14 +140,15 @@ void fill_from_ranks(const Node& node, std::span<const std::uint32_t* const> ran
 
 void fill_from_table(const Node& node, std::span<const std::uint32_t> columns, const Bins* bins,
                      const Histogram& first) {
-  constexpr std::size_t kWide = kLanes<std::uint32_t>;
-  for (std::size_t done = 0; done < columns.size(); done += kWide) {
-    const auto some = columns.subspan(done, std::min(kWide, columns.size() - done));
+  for (std::size_t done = 0; done < columns.size(); done += kWordLanes) {
+    const auto some = columns.subspan(done, std::min(kWordLanes, columns.size() - done));
     Histogram histogram = first;
     histogram.sums = first.plane(done * first.planes);
-    const auto narrow = node.is_regression() ? fill<kWide / 2, true> : fill<kWide / 2, false>;
-    const auto wide = node.is_regression() ? fill<kWide, true> : fill<kWide, false>;
-    (some.size() <= kWide / 2 ? narrow : wide)(node, some, bins + done, histogram);
+    const auto narrow =
+        node.is_regression() ? fill_many<kWordLanes / 2, true> : fill_many<kWordLanes / 2, false>;
+    const auto wide =
+        node.is_regression() ? fill_many<kWordLanes, true> : fill_many<kWordLanes, false>;
+    (some.size() <= kWordLanes / 2 ? narrow : wide)(node, some, bins + done, histogram);
   }
 }
 

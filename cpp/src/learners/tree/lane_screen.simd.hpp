@@ -31,12 +31,12 @@ struct RoughSide {
     if constexpr (Kind == Criterion::gini) purity += moved * (held + held + moved);
     if constexpr (Kind == Criterion::error) purity = maximum(purity, held + moved);
     if constexpr (Kind == Criterion::entropy) {
-      purity += entropy_terms(held + moved) - entropy_terms(held);
+      purity += entropy_terms<5>(held + moved) - entropy_terms<5>(held);
     }
   }
   [[nodiscard, gnu::always_inline]] Reals score() const {
     if constexpr (Kind == Criterion::gini) return purity / weight;
-    if constexpr (Kind == Criterion::entropy) return purity - entropy_terms(weight);
+    if constexpr (Kind == Criterion::entropy) return purity - entropy_terms<5>(weight);
     return purity;
   }
 };
@@ -59,7 +59,7 @@ class LaneScreen {
     double bar = std::max(best.score, std::numeric_limits<double>::lowest());
     for (std::size_t lane = 0; lane < columns.size(); ++lane)
       bar = std::max<double>(bar, tops[lane]);
-    bar -= kTolerance * node_.weight;
+    bar -= (node_.criterion == Criterion::entropy ? kEntropyTolerance : kTolerance) * node_.weight;
     for (std::size_t lane = 0; lane < columns.size(); ++lane) {
       if (tops[lane] < bar) continue;
       settle(lane, bar, {.column = columns[lane], .missing_left = missing_left}, best);
@@ -69,6 +69,9 @@ class LaneScreen {
  private:
   // Of the node's weight. The rounding of 4,096 rows stays under a tenth of it.
   static constexpr double kTolerance = 1e-9;
+  // A class's terms telescope, so a score holds terms of twice the node's weight and no more. Both
+  // the bar and the score may be off by that much.
+  static constexpr double kEntropyTolerance = 1e-5;
   static constexpr double kNone = -std::numeric_limits<double>::infinity();
   // A place in the sorted order holds these vectors: its row's weight, the weight of the row's
   // class before and after it, and the score of the gap that follows.

@@ -66,9 +66,9 @@ class LaneSearch {
 
  private:
   [[nodiscard]] Method choose_method() const {
-    // Lanes hold min_leaf against weights, and square them in doubles.
-    if (node_.has_real_weights && node_.min_leaf > 1) return Method::sweep;
+    if (node_.needs_counts()) return Method::sweep;
     if (node_.is_regression()) return Method::targets;
+    // Their squares do not fit in a double.
     if (node_.has_real_weights) return Method::screen;
     // The sweep looks up the logarithms of counts, which beats computing only two at a time.
     if (node_.criterion == Criterion::entropy && kRealLanes == 2) return Method::sweep;

@@ -54,6 +54,9 @@ struct Node {
 
   [[nodiscard]] std::size_t size() const { return samples.size(); }
   [[nodiscard]] bool is_regression() const { return criterion == Criterion::squared_error; }
+  // Whether min_leaf cannot be held against the weights, which are all that the quick searches sum.
+  [[nodiscard]] bool needs_counts() const { return has_real_weights && min_leaf > 1; }
+  // Sets `places`, for the sparse search.
   void place_rows();
   // The decrease in impurity of a split with this score.
   [[nodiscard]] double decrease(double score) const;

@@ -1,7 +1,6 @@
 #include "learners/tree/ranked_table.hpp"
 
-#include <map>
-#include <string_view>
+#include "learners/tree/twins.hpp"
 
 namespace bagblend::detail {
 namespace {
@@ -51,25 +50,13 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
     has_many_values_ |= distinct > kFewValues;
     if (distinct <= kFewValues) most_few_values_ = std::max(most_few_values_, distinct);
   }
-  find_twins(columns);
+  first_twins_ = find_first_twins(by_column_, columns);
   const std::size_t dense = std::ranges::count(sparse_, 0U, &SparseColumn::common_rank) -
                             (features.columns() - columns.size());
   if (2 * dense >= columns.size()) sparse_ = {};
   // Otherwise a row's cache lines would hold little that is read.
   const bool fills_rows = 8 * (is_sparse() ? dense : columns.size()) > features.columns();
   if (by_row && fills_rows) transpose(columns, job);
-}
-
-// An ordered map, because comparing two columns usually ends at their first rows.
-void RankedTable::find_twins(std::span<const std::uint32_t> columns) {
-  std::map<std::string_view, std::uint32_t> first_with_ranks;
-  first_twins_.resize(by_column_.columns);
-  for (const std::uint32_t column : columns) {
-    const std::string_view ranks(reinterpret_cast<const char*>(&by_column_(0, column)),
-                                 by_column_.rows * sizeof(std::uint32_t));
-    first_twins_[column] = first_with_ranks.emplace(ranks, column).first->second;
-  }
-  if (first_with_ranks.size() == columns.size()) first_twins_.clear();
 }
 
 // Compares the cache lines read. Rows that fit in the cache stay there for the node's descendants.

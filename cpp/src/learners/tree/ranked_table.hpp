@@ -6,7 +6,8 @@
 // merges bins by dropping more bits.
 //
 // The ranks are held twice, by column and by row, because trees wait on memory more than on
-// arithmetic. That takes eight bytes a value, and up to twelve with the padding of rows.
+// arithmetic. That takes eight bytes a value, and up to twelve with the padding of rows. A sparse
+// table has lists of its uncommon ranks in place of the copy by row.
 #pragma once
 
 #include <algorithm>
@@ -95,8 +96,7 @@ class RankedTable {
   [[nodiscard]] std::size_t most_bins(std::size_t resolution) const {
     return std::max(most_few_values_, has_many_values_ ? resolution : 0);
   }
-  // Columns with the same ranks in every row are *twins*. For each ranked column, the first of its
-  // twins; empty if no column has any.
+  // As find_first_twins gives them.
   [[nodiscard]] std::span<const std::uint32_t> first_twins() const { return first_twins_; }
   // Whether most columns are sparse. A few would save nothing, since the rest are read in vectors.
   [[nodiscard]] bool is_sparse() const { return !sparse_.empty(); }
@@ -110,7 +110,6 @@ class RankedTable {
 
   void add(const SortedColumn& sorted);
   void list_if_sparse(const SortedColumn& sorted);
-  void find_twins(std::span<const std::uint32_t> columns);
   void transpose(std::span<const std::uint32_t> columns, Job& job);
 
   unsigned bin_bits_;

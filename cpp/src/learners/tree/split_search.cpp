@@ -1,5 +1,6 @@
 #include "learners/tree/split_search.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 #include "learners/splits/radix_sort.hpp"
@@ -13,13 +14,11 @@ constexpr std::size_t kMostCells = std::size_t{1} << 26U;
 
 // A histogram pays once there are enough samples for its cells.
 bool suits_histograms(const RankedTable& table, const Node& node, std::size_t columns) {
-  if (node.size() <= kFewestForHistograms || (node.has_real_weights && node.min_leaf > 1)) {
-    return false;
-  }
+  if (node.size() <= kFewestForHistograms || node.needs_counts()) return false;
   const std::size_t slots = node.totals.size();
   const std::size_t cells = slots * (table.most_bins(resolution_for(node.size(), slots)) + 8);
   // A lane search takes as long for one column as for a vector of them.
-  const std::size_t payback = columns <= kFewColumns ? cells * columns / 8 : 2 * cells;
+  const std::size_t payback = cells * std::min(columns, kHistogramsAtOnce) / 8;
   return cells <= kMostCells && node.size() > kFewestForHistograms + payback;
 }
 
