@@ -3,12 +3,13 @@
 The score of a blend of classes is its test log loss, for which lower is better.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize, nnls
 from scipy.special import softmax
+from scipy.stats import sem
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
@@ -19,7 +20,7 @@ from sklearn.ensemble import (
 )
 from sklearn.linear_model import ElasticNetCV, LogisticRegressionCV, Ridge, RidgeCV
 from sklearn.metrics import log_loss, mean_squared_error, r2_score, roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -272,10 +273,8 @@ def test_weighing_weak_stumps(race, note, real_data):
     note({name: f"{figure:.4f}" for name, figure in figures.items()})
 
 
-@pytest.mark.parametrize("name", workloads.REAL_SETS)
-def test_blend_of_real_data(race, note, real_data, name):
-    """For regression the score is the test squared error over the variance."""
-    X, y, X_test, y_test = workloads.as_numbers(real_data(name))
+def blender_and_stacking(y):
+    """Unfitted, on the same members and folds."""
     forest = {"n_estimators": 30, "random_state": 0}
     if y.dtype.kind == "f":
         ours, stacking, splitter = bb.BlendingRegressor, StackingRegressor, KFold
@@ -292,15 +291,46 @@ def test_blend_of_real_data(race, note, real_data, name):
             ("forest", bb.BaggingClassifier(bb.TreeClassifier(max_features="sqrt"), **forest)),
         ]
     folds = splitter(shuffle=True, random_state=0)
+    return ours(members, cv=folds), stacking(members, cv=folds)
 
-    def loss(model):
-        if y.dtype.kind == "f":
-            return mean_squared_error(y_test, model.predict(X_test)) / y_test.var()
-        return log_loss(y_test, model.predict_proba(X_test))
 
+def loss_on(X, y, model):
+    """Log loss, or for regression the squared error over the variance."""
+    if y.dtype.kind == "f":
+        return mean_squared_error(y, model.predict(X)) / y.var()
+    return log_loss(y, model.predict_proba(X))
+
+
+@pytest.mark.parametrize("name", workloads.REAL_SETS)
+def test_blend_of_real_data(race, real_data, name):
+    X, y, X_test, y_test = workloads.as_numbers(real_data(name))
+    ours, stacking = blender_and_stacking(y)
+    loss = partial(loss_on, X_test, y_test)
     race(
-        Runner("bagblend", lambda: ours(members, cv=folds).fit(X, y), score=loss),
-        Runner(stacking.__name__, lambda: stacking(members, cv=folds).fit(X, y), score=loss),
+        Runner("bagblend", lambda: ours.fit(X, y), score=loss),
+        Runner(type(stacking).__name__, lambda: stacking.fit(X, y), score=loss),
     )
-    best = min(loss(clone(member).fit(X, y)) for _, member in members)
-    note({"best member's loss, in hindsight": f"{best:.4g}"})
+
+
+@pytest.mark.parametrize("name", workloads.REAL_SETS)
+def test_loss_against_stacking(benchmark, note, real_data, name):
+    """The mean and standard error, over 5 random splits, of the excess test loss."""
+    data = workloads.as_numbers(real_data(name))
+    features, targets = np.vstack(data[0::2]), np.concatenate(data[1::2])
+    ours, stacking = blender_and_stacking(targets)
+    rules = {
+        "linear": ours,
+        "with an intercept": clone(ours).set_params(rule__fit_intercept=True),
+        "stack": clone(ours).set_params(rule="stack"),
+    }
+
+    def excesses(seed):
+        X, X_test, y, y_test = train_test_split(features, targets, random_state=seed)
+        loss = partial(loss_on, X_test, y_test)
+        found = [loss(blend.fit(X, y)) for blend in rules.values()]
+        best_member = min(map(loss, stacking.fit(X, y).estimators_))
+        return np.array([*found, best_member]) / loss(stacking) - 1
+
+    percents = 100 * benchmark.pedantic(lambda: np.array([excesses(seed) for seed in range(5)]))
+    rows = zip([*rules, "best member"], percents.mean(axis=0), sem(percents), strict=True)
+    note({rule: f"{mean:+.1f} ± {error:.1f}%" for rule, mean, error in rows})
