@@ -2,7 +2,10 @@
 
 import math
 
+import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import bagblend as bb
@@ -66,6 +69,22 @@ def test_tree_fit_on_real_data(race, real_data, name, per_node):
 @pytest.mark.parametrize("max_samples", [0.001, 0.02, 0.1])
 def test_tree_fit_on_small_bags(race, max_samples):
     race(*fitters(workloads.workload_a(), "sqrt", 100, max_samples), unit="tree", target=2)
+
+
+def test_tree_fit_on_sparse_data(race):
+    """10,000 x 2,000 in CSR form, with 1% of the values set."""
+    rng = np.random.default_rng(0)
+    X = sparse.random(20_000, 2000, density=0.01, format="csr", dtype=np.float32, random_state=rng)
+    data = workloads.halves(X, (X @ rng.normal(size=2000) > 0).astype(int))
+    tree = bb.TreeClassifier(max_features="sqrt")
+    race(
+        fitting("bagblend", lambda n: bb.BaggingClassifier(tree, n, random_state=0), 10, data),
+        fitting(
+            "scikit-learn", lambda n: RandomForestClassifier(n, n_jobs=-1, random_state=0), 10, data
+        ),
+        unit="tree",
+        target=2,
+    )
 
 
 def test_tree_fit_with_weights(race):

@@ -175,7 +175,7 @@ def test_sparse_columns_give_the_best_split(criterion, n_classes, weighted, min_
 
 
 def test_a_large_node_of_very_many_classes_takes_the_best_split():
-    X, y = awkward_data(7000, 150)
+    X, y = awkward_data(7000, 600)
     check_every_node(X[:, 4:6], y, "gini", max_depth=1)
 
 

@@ -17,8 +17,10 @@ bool suits_histograms(const RankedTable& table, const Node& node, std::size_t co
   if (node.size() <= kFewestForHistograms || node.needs_counts()) return false;
   const std::size_t slots = node.totals.size();
   const std::size_t cells = slots * (table.most_bins(resolution_for(node.size(), slots)) + 8);
-  // A lane search takes as long for one column as for a vector of them.
-  const std::size_t payback = cells * std::min(columns, kHistogramsAtOnce) / 8;
+  // A lane search takes as long for one column as for a vector of them. A node too large for it
+  // would be swept, which is slower still.
+  const std::size_t most = node.size() > lane_capacity(table) ? kFewColumns : kHistogramsAtOnce;
+  const std::size_t payback = cells * std::min(columns, most) / 8;
   return cells <= kMostCells && node.size() > kFewestForHistograms + payback;
 }
 
