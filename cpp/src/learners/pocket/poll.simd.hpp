@@ -1,6 +1,7 @@
 // Taking a jury's votes on a block of rows.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -54,10 +55,13 @@ class Poll {
         bands_(view.rows) {
     Buffer<double> errors(view.rows);
     round_points(jury.axes, view, rows, points_.data(), stride_, errors.data());
-    for (std::size_t row = 0; row < view.rows; ++row) {
-      write_line_offsets(jury.layout, &points_[row * stride_]);
-      bands_[row] = static_cast<std::int32_t>(band_for(jury.layout.pairs, jury.error, errors[row]));
-    }
+    // Copies, so that the loops' stores cannot seem to change them.
+    const Layout layout = jury.layout;
+    const double plane_error = jury.error;
+    std::ranges::transform(errors, bands_.begin(), [&](double error) {
+      return static_cast<std::int32_t>(band_for(layout.pairs, plane_error, error));
+    });
+    for (const std::uint32_t row : rows) write_line_offsets(layout, &points_[row * stride_]);
   }
 
   // Calls take(row, ballot) for each of the rows. Unless `settles`, doubtful votes are guesses.
