@@ -1,7 +1,7 @@
 // Many pockets laid side by side for prediction, one a lane, in *groups* of 64.
 //
-// Each row is rounded once and screened against a group at a time (see rounding.hpp). A member
-// whose vote stays in doubt is asked for it, so the votes are those of Member::route.
+// Each row is rounded once and screened against a group at a time (see rounding.hpp). A vote that
+// stays in doubt goes to the sketch, if any, then to the member, so the votes are Member::route's.
 #pragma once
 
 #include <algorithm>

@@ -8,7 +8,7 @@ BAGBLEND_SIMD_BEGIN
 namespace {
 
 // Rows go side by side, so that they share the loads of the axes, and their folds, roots and
-// divisions fill whole vectors. Leaves squared errors.
+// divisions fill whole vectors. The errors come out squared.
 template <std::size_t Count, bool IsLoadable, class T>
 [[gnu::noinline]] void round_batch(const Placer<T> placer, std::size_t stride,
                                    const std::uint32_t* rows, double* __restrict exact,
