@@ -17,14 +17,19 @@ std::vector<std::uint32_t> values_before_bins(const SortedColumn& sorted, std::s
   const std::size_t bins = present_bins(resolution);
   std::vector<std::uint32_t> before(resolution, static_cast<std::uint32_t>(sorted.distinct()));
   before[0] = 0;
+  // The run of equal values that the last edge fell in.
+  auto first = ranks.begin();
+  auto last = first;
   for (std::size_t bin = 1; bin < bins; ++bin) {
     const double share = static_cast<double>(bin) / static_cast<double>(bins);
     const double edge = share * share * (3 - 2 * share) * static_cast<double>(ranks.size() - 1);
     // Equal values that straddle the edge go where their middle is, so a common value has a bin
     // to itself.
     const auto at_edge = ranks.begin() + static_cast<std::ptrdiff_t>(edge);
-    const auto first = std::lower_bound(ranks.begin(), at_edge, *at_edge);
-    const auto last = std::upper_bound(at_edge, ranks.end(), *at_edge);
+    if (at_edge < first || at_edge >= last) {
+      first = std::lower_bound(ranks.begin(), at_edge, *at_edge);
+      last = std::upper_bound(at_edge, ranks.end(), *at_edge);
+    }
     before[bin] = *at_edge + (last - at_edge <= at_edge - first ? 1 : 0);
   }
   return before;
