@@ -10,9 +10,12 @@
 
 BAGBLEND_SIMD_BEGIN
 
-// The logarithms of weights of at least 1, and 0 for 0. They are within 1e-12 if the series is
-// taken to power 13, and 1.3e-6 if to power 5.
-template <int LastPower = 13>
+// Where a series may stop: its error is then within 1e-12, or 1.3e-6.
+inline constexpr int kFinePower = 13;
+inline constexpr int kCoarsePower = 5;
+
+// The logarithms of weights of at least 1, and 0 for less.
+template <int LastPower = kFinePower>
 [[gnu::always_inline]] inline Reals rough_logs(Reals weights) {
   using Bits = Vec<std::uint64_t>;
   constexpr auto kRootHalf = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
@@ -29,7 +32,7 @@ template <int LastPower = 13>
   return doublings * std::numbers::ln2 + series * ratio;
 }
 
-template <int LastPower = 13>
+template <int LastPower = kFinePower>
 [[gnu::always_inline]] inline Reals entropy_terms(Reals weights) {
   return weights * rough_logs<LastPower>(weights);
 }

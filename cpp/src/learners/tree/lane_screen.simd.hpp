@@ -20,7 +20,7 @@ BAGBLEND_SIMD_BEGIN
 
 // One side of a split, as rows join it. It never subtracts a row, so a light side beside a heavy
 // one keeps its precision.
-template <Criterion Kind>
+template <Criterion Kind, int LastPower>
 struct RoughSide {
   Reals weight{};
   Reals purity{};
@@ -31,12 +31,12 @@ struct RoughSide {
     if constexpr (Kind == Criterion::gini) purity += moved * (held + held + moved);
     if constexpr (Kind == Criterion::error) purity = maximum(purity, held + moved);
     if constexpr (Kind == Criterion::entropy) {
-      purity += entropy_terms<5>(held + moved) - entropy_terms<5>(held);
+      purity += entropy_terms<LastPower>(held + moved) - entropy_terms<LastPower>(held);
     }
   }
   [[nodiscard, gnu::always_inline]] Reals score() const {
     if constexpr (Kind == Criterion::gini) return purity / weight;
-    if constexpr (Kind == Criterion::entropy) return purity - entropy_terms<5>(weight);
+    if constexpr (Kind == Criterion::entropy) return purity - entropy_terms<LastPower>(weight);
     return purity;
   }
 };
@@ -53,13 +53,16 @@ class LaneScreen {
   // Takes a column for each of the first lanes.
   void search(std::span<const std::uint32_t> columns, bool missing_left, Candidate& best) {
     weigh_classes();
-    const Reals tops = node_.criterion == Criterion::gini      ? score_gaps<Criterion::gini>()
+    // With real weights, the gains of light rows would all fall within the coarse tolerance.
+    const bool coarse = node_.criterion == Criterion::entropy && !node_.has_real_weights;
+    const Reals tops = coarse ? score_gaps<Criterion::entropy, kCoarsePower>()
+                       : node_.criterion == Criterion::gini    ? score_gaps<Criterion::gini>()
                        : node_.criterion == Criterion::entropy ? score_gaps<Criterion::entropy>()
                                                                : score_gaps<Criterion::error>();
     double bar = std::max(best.score, std::numeric_limits<double>::lowest());
     for (std::size_t lane = 0; lane < columns.size(); ++lane)
       bar = std::max<double>(bar, tops[lane]);
-    bar -= (node_.criterion == Criterion::entropy ? kEntropyTolerance : kTolerance) * node_.weight;
+    bar -= (coarse ? kCoarseTolerance : kTolerance) * node_.weight;
     for (std::size_t lane = 0; lane < columns.size(); ++lane) {
       if (tops[lane] < bar) continue;
       settle(lane, bar, {.column = columns[lane], .missing_left = missing_left}, best);
@@ -69,9 +72,9 @@ class LaneScreen {
  private:
   // Of the node's weight. The rounding of 4,096 rows stays under a tenth of it.
   static constexpr double kTolerance = 1e-9;
-  // A class's terms telescope, so a score holds terms of twice the node's weight and no more. Both
-  // the bar and the score may be off by that much.
-  static constexpr double kEntropyTolerance = 1e-5;
+  // A class's terms telescope, so a score holds the logarithms' error on twice the node's weight.
+  // Both the bar and the score may be off by that much.
+  static constexpr double kCoarseTolerance = 1e-5;
   static constexpr double kNone = -std::numeric_limits<double>::infinity();
   // A place in the sorted order holds these vectors: its row's weight, the weight of the row's
   // class before and after it, and the score of the gap that follows.
@@ -105,11 +108,11 @@ class LaneScreen {
   }
 
   // Returns each lane's highest score.
-  template <Criterion Kind>
+  template <Criterion Kind, int LastPower = kFinePower>
   Reals score_gaps() {
     double* places = memory_.places.data();
     const std::size_t gaps = node_.size() - 1;
-    RoughSide<Kind> right;
+    RoughSide<Kind, LastPower> right;
     for (double* at = places + gaps * kPlace; at != places; at -= kPlace) {
       right.add(load(at + kMoved), load(at + kAfter));
       store(at - kPlace + kScore, right.score());
@@ -117,7 +120,7 @@ class LaneScreen {
 
     const Reals weight = broadcast(node_.weight);
     const Reals min_leaf = broadcast<double>(node_.min_leaf);
-    RoughSide<Kind> left;
+    RoughSide<Kind, LastPower> left;
     Reals tops = broadcast(kNone);
     Reals ranks = ranks_at(keys_, tag_bits_);
     for (std::size_t gap = 0; gap < gaps; ++gap) {
