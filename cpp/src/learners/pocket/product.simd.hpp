@@ -52,7 +52,12 @@ inline constexpr std::size_t kTileHeight = kVectorBytes == 64 ? 4 : 5;
 // Bit i is set if first[i] > second[i].
 [[gnu::always_inline]] inline std::uint64_t greater_bits(Ints first, Ints second) {
 #if BAGBLEND_VECTOR_BYTES == 64
-  return _mm512_cmpgt_epi32_mask(reinterpret<__m512i>(first), reinterpret<__m512i>(second));
+  auto bits = _mm512_cmpgt_epi32_mask(reinterpret<__m512i>(first), reinterpret<__m512i>(second));
+#ifndef __clang__
+  // If GCC 12 merges the comparison with its widening, it may spill 16 bits and reload 64.
+  asm("" : "+k"(bits));
+#endif
+  return bits;
 #else
   return mask_bits(first > second);
 #endif
