@@ -43,6 +43,14 @@ Dataset Sample::data(bool as_floats) const {
           .targets = targets};
 }
 
+Sample Scenario::sample(std::size_t rows) const {
+  Sample made(rows, columns, classes, gaps);
+  for (std::size_t cell = 0; mostly_zero && cell < made.values.size(); ++cell) {
+    if (detail::mix(cell) % 40 != 0) made.values[cell] = made.floats[cell] = 0;
+  }
+  return made;
+}
+
 Bag Scenario::fit(const Sample& sample, const Execution& execution,
                   std::size_t most_members) const {
   Dataset data = sample.data(floats);
@@ -83,6 +91,7 @@ std::vector<Scenario> scenarios() {
   const Sampling subspaces{.columns = 4, .columns_with_replacement = true};
   return {
       {.name = "pockets", .learner = pocket, .options = {.members = 20}, .floats = true},
+      {.name = "many_pockets", .learner = Pocket{.max_updates = 20}, .options = many},
       {.name = "pockets_of_4", .learner = pocket, .classes = 4, .options = with(few, subspaces)},
       {.name = "weighted_pockets",
        .learner = pocket,
@@ -112,6 +121,14 @@ std::vector<Scenario> scenarios() {
        .classes = 9,
        .options = {.members = 1},
        .gaps = true},
+      {.name = "trees_of_2_columns", .learner = Tree{}, .columns = 2, .options = few, .gaps = true},
+      {.name = "sparse_forest",
+       .learner = forest,
+       .classes = 3,
+       .columns = 12,
+       .options = {.members = 2},
+       .gaps = true,
+       .mostly_zero = true},
       {.name = "balanced_trees",
        .learner = shallow,
        .classes = 3,

@@ -31,15 +31,17 @@ struct Scenario {
   std::string name;
   bagblend::Learner learner;
   std::size_t classes = 2;
+  std::size_t columns = 7;
   bagblend::BagOptions options{};
   bool gaps = false;
+  bool mostly_zero = false;
   bool floats = false;
   bool weighted = false;
   bool grouped = false;
   // Uneven member weights go through this link.
   std::optional<bagblend::Link> link{};
 
-  [[nodiscard]] Sample sample(std::size_t rows) const { return {rows, 7, classes, gaps}; }
+  [[nodiscard]] Sample sample(std::size_t rows) const;
   // Trains at most `most_members`.
   [[nodiscard]] bagblend::Bag fit(const Sample& sample, const bagblend::Execution& execution = {},
                                   std::size_t most_members = bagblend::kMaxMembers) const;
