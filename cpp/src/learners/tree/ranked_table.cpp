@@ -104,14 +104,15 @@ void RankedTable::list_if_sparse(const SortedColumn& sorted) {
   const std::span<const std::uint32_t> rows = sorted.rows;
   const auto rank_of = [&](std::uint32_t row) { return by_column_(row, sorted.column); };
   const std::uint32_t median = rank_of(rows[rows.size() / 2]);
-  const auto common = std::ranges::equal_range(rows, median, {}, rank_of);
-  const std::size_t others = rows.size() - common.size();
+  // Clang 14 cannot compile the subrange that equal_range returns.
+  const std::span below(rows.begin(), std::ranges::lower_bound(rows, median, {}, rank_of));
+  const std::span above(std::ranges::upper_bound(rows, median, {}, rank_of), rows.end());
+  const std::size_t others = below.size() + above.size();
   if (others * kRowsPerOther > rows.size()) return;
   SparseColumn& sparse = sparse_[sorted.column];
   sparse.common_rank = median;
   sparse.others.reserve(others);
-  for (const auto side :
-       {std::span(rows.begin(), common.begin()), std::span(common.end(), rows.end())}) {
+  for (const auto side : {below, above}) {
     for (const std::uint32_t row : side) sparse.others.push_back(keyed(rank_of(row), row));
   }
 }
