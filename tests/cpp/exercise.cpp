@@ -77,7 +77,12 @@ bool load_and_use(std::string_view payload) {
                           sampling.fraction.value_or(0) <= 10;
   const Sample sample(small_bags ? sampler.population().rows : 1 + (sampler.population().rows == 1),
                       bag->columns(), 0, bag->learner().name != "pocket");
-  digest(*bag, sample.data(payload.size() % 2 == 0).features, {.threads = 1});
+  try {
+    digest(*bag, sample.data(payload.size() % 2 == 0).features, {.threads = 1});
+  } catch (const std::invalid_argument& error) {
+    // Finite weights and leaves can still overflow together, which only predicting shows.
+    if (std::string_view(error.what()).find("overflows") == std::string_view::npos) throw;
+  }
   if (bag->learner().name != "pocket") describe_tree(bag->member(0));
   try {
     static_cast<void>(bag->extract(0));
