@@ -141,8 +141,6 @@ def report(paths: list[Path]) -> None:
     runs = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
     machine, narrower = runs[0]["machine_info"], by_instruction_set(runs)
     topics = narrower.pop(machine["bagblend"]["instruction_set"])
-    # These figures stand in docs/dask.md, beside the estimate that rests on them.
-    topics.pop("dask", None)
     headline = take_headline(topics)
     lines = [MARKER, "", describe_machine(machine), ""]
     lines += section("Headline", headline, every_peer=True)
@@ -155,10 +153,10 @@ def report(paths: list[Path]) -> None:
         draw_chart(headline)
 
 
-def measure(instruction_set: str, *options: str) -> Path:
-    saved = ROOT / f".benchmarks/{instruction_set}.json"
+def measure(instruction_set: str, tests: Path, *options: str) -> Path:
+    saved = ROOT / f".benchmarks/{instruction_set}-{tests.stem}.json"
     saved.parent.mkdir(exist_ok=True)
-    command = ["pytest", ROOT / "benchmarks", f"--benchmark-json={saved}", "--benchmark-quiet"]
+    command = ["pytest", tests, f"--benchmark-json={saved}", "--benchmark-quiet"]
     environment = os.environ | {"BAGBLEND_ISA": instruction_set}
     subprocess.run([sys.executable, "-m", *command, *options], env=environment, check=True)
     return saved
@@ -170,10 +168,13 @@ def main() -> None:
     options, for_pytest = parser.parse_known_args()
     runs = options.runs
     if runs is None:
-        widest = bb.build_info()["instruction_set"]
-        runs = [measure(widest, *for_pytest)]
+        widest, folder = bb.build_info()["instruction_set"], ROOT / "benchmarks"
+        # A process a topic, so that the models which each one keeps do not pile up. Dask's figures
+        # stand in docs/dask.md, beside the estimate that rests on them.
+        topics = sorted(set(folder.glob("test_*.py")) - {folder / "test_dask.py"})
+        runs = [measure(widest, topic, *for_pytest) for topic in topics]
         for name in INSTRUCTION_SETS[INSTRUCTION_SETS.index(widest) + 1 :]:
-            runs.append(measure(name, "--headline", "--alone", *for_pytest))
+            runs.append(measure(name, folder, "--headline", "--alone", *for_pytest))
     report(runs)
 
 
