@@ -57,7 +57,7 @@ def forests(
             n_estimators=members,
             num_leaves=min(2 ** (max_depth or 17), max(2, X.shape[0])),
             max_depth=max_depth or -1,
-            # In MB. It would otherwise hold a histogram for every leaf allowed: 20 GB on workload A.
+            # In MB. Otherwise it holds a histogram for every leaf allowed: 20 GB on workload A.
             histogram_pool_size=4096,
             min_child_samples=1,
             subsample=row_share,
