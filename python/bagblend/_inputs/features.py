@@ -148,10 +148,14 @@ def _holds_times(column: Column) -> bool:
     return isinstance(column, Numbers) and column.values.dtype.kind in "mM"
 
 
+def _gaps(column: Numbers) -> NDArray[np.bool_]:
+    unset: NDArray[np.bool_] = np.isnan(column.values)
+    return unset if column.missing is None else unset | column.missing
+
+
 def _refuse_times_for_numbers(column: Numbers, table: Any, index: int) -> None:
     """Refuse either in place of the other, since a number does not tell its unit of time."""
-    gaps = np.isnan(column.values) | (False if column.missing is None else column.missing)
-    if is_frame(table) and not gaps.all():
+    if is_frame(table) and not _gaps(column).all():
         holds, held = ("times", "numbers") if _holds_times(column) else ("numbers", "times")
         raise ValueError(
             f"{column_title(table, index)} holds {holds}, but held {held} in training. "
@@ -173,10 +177,9 @@ def _categories_of(column: Categorical, weights: NDArray[np.float64] | None) -> 
 def _encode(column: Column, known: dict[Value, int], table: Any, index: int) -> NDArray[Any]:
     if isinstance(column, Numbers):
         distinct, codes = np.unique(column.values, return_inverse=True)
-        absent = np.isnan(distinct)[codes] | (False if column.missing is None else column.missing)
         if distinct.dtype.kind == "M":
             distinct = distinct.astype("M8[us]")  # Finer units would be listed as integers.
-        column = Categorical(distinct.tolist(), np.where(absent, -1, codes))
+        column = Categorical(distinct.tolist(), np.where(_gaps(column), -1, codes))
     values = [plain_value(value) for value in column.values]
     found = [known.get(value, np.nan) for value in values]
     dtype = np.float32 if len(known) <= 2**24 else np.float64
