@@ -160,6 +160,18 @@ template <class Mask>
 #endif
 }
 
+// Fused where the set can, so only for screening, or for whole numbers, where nothing rounds.
+[[gnu::always_inline]] inline Vec<double> add_product(Vec<double> addend, Vec<double> first,
+                                                      Vec<double> second) {
+#if BAGBLEND_VECTOR_BYTES == 64
+  return _mm512_fmadd_pd(first, second, addend);
+#elif BAGBLEND_VECTOR_BYTES == 32
+  return _mm256_fmadd_pd(first, second, addend);
+#else
+  return first * second + addend;
+#endif
+}
+
 // The full product of the low 32 bits of each lane.
 [[gnu::always_inline]] inline Vec<std::uint64_t> multiply_low_halves(Vec<std::uint64_t> first,
                                                                      Vec<std::uint64_t> second) {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "learners/pocket/axes.hpp"
-#include "learners/pocket/fold.simd.hpp"
+#include "runtime/fold.simd.hpp"
 #include "runtime/simd.hpp"
 #include "runtime/widen.simd.hpp"
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "learners/pocket/fold.simd.hpp"
 #include "learners/pocket/product.hpp"
+#include "runtime/fold.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN

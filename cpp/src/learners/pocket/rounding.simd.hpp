@@ -11,17 +11,6 @@
 
 BAGBLEND_SIMD_BEGIN
 
-// Fused where the set can, so for screening only.
-[[gnu::always_inline]] inline Doubles add_product(Doubles addend, Doubles first, Doubles second) {
-#if BAGBLEND_VECTOR_BYTES == 64
-  return _mm512_fmadd_pd(first, second, addend);
-#elif BAGBLEND_VECTOR_BYTES == 32
-  return _mm256_fmadd_pd(first, second, addend);
-#else
-  return first * second + addend;
-#endif
-}
-
 // Writes the low 16 bits of each lane, which hold a number within kPeak.
 [[gnu::always_inline]] inline void store_low_bits(std::int16_t* target, Doubles values) {
 #if BAGBLEND_VECTOR_BYTES == 64
@@ -55,7 +44,7 @@ template <std::size_t Count, class Read>
     longest = maximum(longest, fold_each<Fold::sum, Count>(squares));
   }
   constexpr double kPeakFactor = (kRadius / kPeak) * (kRadius / kPeak);
-  return maximum(longest, fold_each<Fold::largest, Count>(peaks) * kPeakFactor);
+  return maximum(longest, fold_each<Fold::most, Count>(peaks) * kPeakFactor);
 }
 
 [[gnu::always_inline]] inline double span_squared(const double* values, std::size_t stride) {

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "learners/pocket/fold.simd.hpp"
 #include "learners/pocket/sketch.hpp"
+#include "runtime/fold.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN

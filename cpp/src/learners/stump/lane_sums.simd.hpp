@@ -42,17 +42,6 @@ template <class T>
   return {even & 0xFFFF, odd & 0xFFFF, even >> 16, odd >> 16};
 }
 
-// For whole numbers only: nothing rounds, so fusing changes no bit.
-[[gnu::always_inline]] inline Doubles add_product(Doubles sum, Doubles first, Doubles second) {
-#if BAGBLEND_VECTOR_BYTES == 64
-  return _mm512_fmadd_pd(first, second, sum);
-#elif BAGBLEND_VECTOR_BYTES == 32
-  return _mm256_fmadd_pd(first, second, sum);
-#else
-  return sum + first * second;
-#endif
-}
-
 struct alignas(64) CountSums {
   // The most rows whose bytes are sure to add up within 16 bits.
   static constexpr std::size_t kLongestRun = 256;

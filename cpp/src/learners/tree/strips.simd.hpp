@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "runtime/fold.simd.hpp"
 #include "runtime/simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -78,28 +79,6 @@ template <std::size_t First, std::size_t... Lane>
 }
 [[gnu::always_inline]] inline Reals high_reals(Words words) {
   return reals_from<kRealLanes>(words, std::make_index_sequence<kRealLanes>());
-}
-
-enum class Fold : std::uint8_t { sum, least, most };
-
-template <Fold Kind, std::size_t Step, class Vector, std::size_t... Lane>
-[[gnu::always_inline]] inline auto fold_from(Vector values, std::index_sequence<Lane...> all) {
-  if constexpr (Step == 0) {
-    return values[0];
-  } else {
-    const Vector others = __builtin_shufflevector(values, values, (Lane ^ Step)...);
-    return fold_from<Kind, Step / 2>(Kind == Fold::sum     ? values + others
-                                     : Kind == Fold::least ? minimum(values, others)
-                                                           : maximum(values, others),
-                                     all);
-  }
-}
-
-// Folds the lanes into one number, in an order that depends on the width.
-template <Fold Kind, class Vector>
-[[gnu::always_inline]] inline auto fold(Vector values) {
-  constexpr std::size_t kCount = sizeof values / sizeof values[0];
-  return fold_from<Kind, kCount / 2>(values, std::make_index_sequence<kCount>());
 }
 
 BAGBLEND_SIMD_END

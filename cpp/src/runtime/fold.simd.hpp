@@ -14,18 +14,25 @@ template <std::size_t First, class Vector, std::size_t... Lane>
   return __builtin_shufflevector(vector, vector, (First + Lane)...);
 }
 
-enum class Fold : std::uint8_t { sum, largest };
+enum class Fold : std::uint8_t { sum, least, most };
 
-// Combines the lanes by halves: lane i meets lane i + n / 2, and so on.
+template <Fold Kind, class T>
+[[gnu::always_inline]] inline T meet(T first, T second) {
+  if constexpr (Kind == Fold::sum) return first + second;
+  return Kind == Fold::least ? minimum(first, second) : maximum(first, second);
+}
+
+// Combines the lanes by halves: lane i meets lane i + n / 2, and so on, so the order depends on the
+// width.
 template <Fold Kind, class Vector>
 [[gnu::always_inline]] inline auto fold(Vector vector) {
   constexpr std::size_t kHalf = sizeof vector / sizeof vector[0] / 2;
   if constexpr (kHalf == 1) {
-    return Kind == Fold::sum ? vector[0] + vector[1] : maximum(vector[0], vector[1]);
+    return meet<Kind>(vector[0], vector[1]);
   } else {
     const auto low = lanes_from<0>(vector, std::make_index_sequence<kHalf>{});
     const auto high = lanes_from<kHalf>(vector, std::make_index_sequence<kHalf>{});
-    return fold<Kind>(Kind == Fold::sum ? low + high : maximum(low, high));
+    return fold<Kind>(meet<Kind>(low, high));
   }
 }
 
@@ -47,7 +54,7 @@ template <Fold Kind, std::size_t Count, std::size_t Left = Count, class Vector>
     const Vector high = fold_each<Kind, Count, Left / 2>(vectors + Left / 2);
     const Vector even = every_other<0>(low, high, std::make_index_sequence<Count>{});
     const Vector odd = every_other<1>(low, high, std::make_index_sequence<Count>{});
-    return Kind == Fold::sum ? even + odd : maximum(even, odd);
+    return meet<Kind>(even, odd);
   }
 }
 
