@@ -1,4 +1,4 @@
-#include "combine/gram.hpp"
+#include "reductions/gram.hpp"
 
 #include "convert.hpp"
 

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "bag/state.hpp"
-#include "learners/splits/criteria.hpp"
 #include "runtime/errors.hpp"
+#include "tree/train/splits/criteria.hpp"
 
 namespace bagblend {
 

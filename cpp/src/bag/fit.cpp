@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "bag/state.hpp"
+#include "bag/trainer.hpp"
 #include "data/kept_rows.hpp"
-#include "learners/trainer.hpp"
 #include "runtime/errors.hpp"
 
 namespace bagblend {

@@ -7,10 +7,10 @@
 #include <memory>
 #include <vector>
 
+#include "bag/combiner.hpp"
+#include "bag/member.hpp"
 #include "bagblend/bag.hpp"
-#include "combine/combiner.hpp"
 #include "data/checks.hpp"
-#include "learners/member.hpp"
 
 namespace bagblend::detail {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "learners/member.hpp"
-#include "learners/tree_model/tree_member.hpp"
+#include "bag/member.hpp"
+#include "tree/model/tree_member.hpp"
 
 namespace bagblend::detail {
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "bag/state.hpp"
-#include "learners/pocket/pocket_member.hpp"
-#include "learners/tree_model/tree_member.hpp"
+#include "pocket/model/pocket_member.hpp"
+#include "tree/model/tree_member.hpp"
 
 namespace bagblend::detail {
 namespace {

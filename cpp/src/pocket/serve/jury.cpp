@@ -1,0 +1,51 @@
+#include "pocket/serve/jury.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace bagblend::detail {
+
+Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
+    : axes(std::move(shared_axes)),
+      layout(layout_for(axes.width(), ensemble.members.size())),
+      classes(ensemble.shape.classes),
+      planes(planes_for(classes)),
+      weights(ensemble.weights) {
+  for (const Member* member : ensemble.members) members.push_back(&pocket_of(member));
+  panels.assign(panel_start(groups(), 0), 0);
+  std::vector<double> errors(groups());
+  job.for_each(groups(), 2.0 * static_cast<double>(panels.size()),
+               [&](std::size_t group, std::size_t /*worker*/) {
+                 errors[group] = BAGBLEND_KERNEL(seat_group)(*this, group);
+               });
+  error = std::ranges::max(errors);
+
+  // Long rows bring many doubts, whose exact planes come from far away.
+  if (layout.chunks() > 1) sketch = Sketch::of(ensemble, axes);
+
+  const bool is_plain = std::ranges::all_of(weights, [](double weight) { return weight == 1; });
+  weights.resize(groups() * kGroupSize, 0);
+  safe_leads.resize(groups());
+  heaviest.resize(groups());
+  for (std::size_t group = groups(); group-- > 0;) {
+    safe_leads[group] = total_weight;
+    for (std::size_t lane = 0; lane < kGroupSize; ++lane) {
+      const double size = std::abs(weights[group * kGroupSize + lane]);
+      total_weight += size;
+      heaviest[group] = std::max(heaviest[group], size);
+    }
+  }
+  // More than the rounding of 2^31 additions.
+  for (double& lead : safe_leads) lead += 0x1p-20 * total_weight;
+
+  if (planes > 1 || is_plain) return;
+  quartets.assign(weights.size() / 4 * 16 * 2, 0);
+  for (std::size_t member = 0; member < weights.size(); ++member) {
+    for (std::size_t votes = 0; votes < 16; ++votes) {
+      quartets[(member / 4 * 16 + votes) * 2 + (votes >> member % 4 & 1U)] += weights[member];
+    }
+  }
+}
+
+}  // namespace bagblend::detail

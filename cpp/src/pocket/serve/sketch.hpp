@@ -1,0 +1,49 @@
+// Two-class pockets in float32, for screening.
+//
+// A *sketch* reads rows as they are, so it suits members too few to repay rounding each row to 16
+// bits. It is also finer than those, and settles most of a jury's doubts from half the bytes that
+// the exact planes take.
+//
+// With u = 2^-24, the coordinate value × slope − offset is off by at most 4u × (|coordinate| +
+// |offset|). Planes have length 1, so by Cauchy-Schwarz a score whose terms pass through d
+// additions is off by at most u × ((d + 6) × |point| + 4 × |offsets|). The band is twice that. An
+// overflow makes it infinite or NaN, which decides nothing.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "pocket/model/pocket_member.hpp"
+#include "runtime/dispatch.hpp"
+
+namespace bagblend::detail {
+
+struct Sketch {
+  // The widest vector. Rows of coefficients are padded with zeros to a multiple of it.
+  static constexpr std::size_t kGrain = 16;
+
+  // `axes` holds every member's axes, each once. None if float32 would not serve them well.
+  static std::optional<Sketch> of(const Ensemble& ensemble, const Axes& axes);
+
+  [[nodiscard]] const float* plane(std::size_t member) const {
+    return &planes[member * slopes.size()];
+  }
+
+  // By column.
+  Buffer<float> slopes;
+  Buffer<float> offsets;
+  float offsets_length = 0;
+  // The squared length of a point at the origin, and enough to cover underflow.
+  float least_square = 0;
+
+  std::vector<const Member*> members;
+  Buffer<float> planes;
+  Buffer<float> intercepts;
+};
+
+BAGBLEND_DECLARE_KERNELS(
+    // Writes (rows, 2) counts of votes.
+    void count_votes(const Sketch& sketch, const Features& block, double* counts);)
+
+}  // namespace bagblend::detail

@@ -1,0 +1,85 @@
+// Routes rows through the plain tree. Many are in flight at once, so that no step waits for the one
+// before it, and no branch depends on a row's values.
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tree/model/tree_member.hpp"
+#include "tree/serve/stream_in.hpp"
+
+namespace bagblend::detail {
+namespace {
+
+constexpr std::size_t kRowsInFlight = 128;
+
+template <class T>
+void route_rows(const MatrixView<T> view, const Split* splits, std::span<const std::uint32_t> rows,
+                std::uint32_t* leaves) {
+  // For each row in flight: where its values start, its place in `rows` and the split it is at.
+  std::array<const T*, kRowsInFlight> starts;
+  std::array<std::uint32_t, kRowsInFlight> places;
+  std::array<std::uint32_t, kRowsInFlight> links;
+  std::array<std::uint32_t, kRowsInFlight> columns;
+  std::array<T, kRowsInFlight> values;
+  std::size_t active = 0;
+  for (std::uint32_t next = 0; next < rows.size() || active > 0;) {
+    for (; next < rows.size() && active < kRowsInFlight; ++next, ++active) {
+      starts[active] = &view(rows[next], 0);
+      places[active] = next;
+      links[active] = 0;
+    }
+    // A short loop for each load that can miss the cache lets the most misses overlap.
+    for (std::size_t one = 0; one < active; ++one) columns[one] = splits[links[one]].column();
+    for (std::size_t one = 0; one < active; ++one)
+      values[one] = starts[one][columns[one] * view.column_stride];
+    for (std::size_t one = 0; one < active; ++one)
+      links[one] = splits[links[one]].follow(values[one]);
+    std::size_t kept = 0;
+    for (std::size_t one = 0; one < active; ++one) {
+      const std::uint32_t link = links[one];
+      const std::uint32_t place = places[one];
+      leaves[place] = link & ~kLeafLink;
+      starts[kept] = starts[one];
+      places[kept] = place;
+      links[kept] = link;
+      kept += link < kLeafLink;
+    }
+    active = kept;
+  }
+}
+
+// Settling NaN's side before the loop leaves one comparison a row.
+template <class T>
+void route_stump(const MatrixView<T> view, const Split split, std::span<const std::uint32_t> rows,
+                 std::uint32_t* leaves) {
+  const std::array sides{split.left & ~kLeafLink, split.right & ~kLeafLink};
+  const auto route_by = [&](auto goes_right) {
+#pragma GCC unroll 4
+    for (const std::uint32_t row : rows) *leaves++ = sides[goes_right(view(row, split.column()))];
+  };
+  if (split.missing_goes_left()) {
+    route_by([&](double value) { return value > split.threshold; });
+  } else {
+    route_by([&](double value) { return !(value <= split.threshold); });
+  }
+}
+
+}  // namespace
+
+void TreeMember::route(const Features& features, std::span<const std::uint32_t> rows,
+                       std::uint32_t* leaves) const {
+  if (splits_.empty()) {
+    std::fill_n(leaves, rows.size(), root_ & ~kLeafLink);
+    return;
+  }
+  if (splits_.size() == 1) {
+    features.visit([&](const auto& view) { route_stump(view, splits_.front(), rows, leaves); });
+    return;
+  }
+  stream_in(std::as_bytes(splits()), rows.size());
+  features.visit([&](const auto& view) { route_rows(view, splits_.data(), rows, leaves); });
+}
+
+}  // namespace bagblend::detail

@@ -1,0 +1,117 @@
+#include "tree/train/splits/criteria.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+#include "runtime/errors.hpp"
+#include "runtime/portable_math.hpp"
+
+namespace bagblend {
+namespace {
+
+constexpr std::array<std::string_view, 5> kNames = {"auto", "gini", "entropy", "error",
+                                                    "squared_error"};
+
+}  // namespace
+
+std::string_view criterion_name(Criterion criterion) {
+  return kNames.at(static_cast<std::size_t>(criterion));
+}
+
+Criterion criterion_named(std::string_view name) {
+  const auto* found = std::find(kNames.begin(), kNames.end(), name);
+  detail::require(found != kNames.end(), "criterion '", name,
+                  "' is unknown. Use 'gini', 'entropy', 'error' or 'squared_error'.");
+  return static_cast<Criterion>(found - kNames.begin());
+}
+
+namespace detail {
+namespace {
+
+constexpr std::size_t kTabulatedLogs = 4096;
+
+std::int64_t fixed_log(double weight) {
+  return static_cast<std::int64_t>(portable_log(weight) / kEntropyUnit);
+}
+
+// Built from the logs of primes, so that ln(ab) = ln(a) + ln(b) holds exactly and equal entropies
+// of small nodes compare equal.
+std::array<std::int64_t, kTabulatedLogs> tabulate_logs() {
+  std::array<std::int64_t, kTabulatedLogs> logs{};
+  for (std::size_t number = 2; number < kTabulatedLogs; ++number) {
+    if (logs[number] == 0) logs[number] = fixed_log(static_cast<double>(number));
+    for (std::size_t factor = 2; factor <= number && factor * number < kTabulatedLogs; ++factor) {
+      logs[factor * number] = logs[factor] + logs[number];
+    }
+  }
+  return logs;
+}
+
+// One side's weight, and what the criterion needs of its classes.
+struct Side {
+  double weight = 0;
+  Wide summary = 0;
+
+  void add(Criterion criterion, double class_weight) {
+    const Wide whole = static_cast<std::int64_t>(class_weight);
+    weight += class_weight;
+    if (criterion == Criterion::gini) summary += whole * whole;
+    if (criterion == Criterion::entropy) summary += entropy_term(class_weight);
+    if (criterion == Criterion::error) summary = std::max(summary, whole);
+  }
+};
+
+}  // namespace
+
+Criterion resolve_criterion(Criterion criterion, std::size_t classes) {
+  if (criterion == Criterion::automatic) {
+    return classes == 0 ? Criterion::squared_error : Criterion::gini;
+  }
+  require((criterion == Criterion::squared_error) == (classes == 0), "criterion '",
+          criterion_name(criterion), "' does not suit ",
+          classes == 0 ? "regression. Use 'squared_error'." : "classes. Use 'gini' or 'entropy'.");
+  return criterion;
+}
+
+Wide entropy_term(double weight) {
+  static const auto logs = tabulate_logs();
+  const auto whole = static_cast<std::int64_t>(weight);
+  if (weight < kTabulatedLogs) return Wide{whole} * logs[whole];
+  // Taking out the twos means that scaling all weights by a power of two changes no choice.
+  const int twos = std::countr_zero(static_cast<std::uint64_t>(whole));
+  const auto odd = static_cast<std::size_t>(whole >> twos);
+  const std::int64_t log = odd < kTabulatedLogs ? logs[odd] : fixed_log(static_cast<double>(odd));
+  return Wide{whole} * (twos * logs[2] + log);
+}
+
+double class_score(Criterion criterion, std::span<const double> left,
+                   std::span<const double> totals) {
+  Side low;
+  Side high;
+  for (std::size_t label = 0; label < totals.size(); ++label) {
+    low.add(criterion, left[label]);
+    high.add(criterion, totals[label] - left[label]);
+  }
+  if (criterion == Criterion::gini) {
+    return gini_score(static_cast<double>(low.summary), low.weight,
+                      static_cast<double>(high.summary), high.weight);
+  }
+  if (criterion == Criterion::entropy) {
+    return entropy_score(low.summary + high.summary, low.weight, high.weight);
+  }
+  return static_cast<double>(low.summary + high.summary);
+}
+
+double unsplit_class_score(Criterion criterion, std::span<const double> totals) {
+  Side all;
+  for (const double total : totals) all.add(criterion, total);
+  if (criterion == Criterion::gini) return static_cast<double>(all.summary) / all.weight;
+  if (criterion == Criterion::entropy) return entropy_score(all.summary, all.weight, 0);
+  return static_cast<double>(all.summary);
+}
+
+}  // namespace detail
+}  // namespace bagblend

@@ -1,0 +1,55 @@
+// The columns that may hold a bag's best split, when its lane holds the bag only roughly.
+//
+// The tree trainer rounds real weights and targets to a unit of the bag's own, which lanes cannot
+// share. So such a lane searches coarser numbers, and keeps each column whose best score comes
+// within the *doubt* of the highest: the most that the rounding can move one split's score against
+// another's. The tree trainer then decides among those columns.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "bagblend/criterion.hpp"
+#include "tree/train/splits/choice.hpp"
+#include "tree/train/stump/lane_counts.hpp"
+
+namespace bagblend::detail {
+
+// In the lane's units.
+struct RoughBag {
+  double weight;
+  WeightError error;
+  // Regression only: the highest target less the lowest.
+  double target_range;
+};
+
+class Shortlist {
+ public:
+  Shortlist(Criterion criterion, const RoughBag& bag);
+
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  // A score below this cannot be the true best. There must be an entry.
+  [[nodiscard]] double hurdle() const { return hurdle_; }
+  // Takes a column's best split, and the score of a split that gains nothing.
+  void add(const Candidate& best, double unsplit_score);
+  // Ascending.
+  [[nodiscard]] std::vector<std::uint32_t> columns() const;
+
+ private:
+  // Bounds how far rounding moves a gain: by up to `shift`, once its root has moved by
+  // `root_shift`.
+  struct Doubt {
+    double shift;
+    double root_shift;
+
+    [[nodiscard]] double lowest_rival(double gain) const;
+  };
+
+  // Each holds alone. The first is the tighter for large gains, and the second for small ones.
+  std::array<Doubt, 2> doubts_;
+  double hurdle_ = Candidate{}.score;
+  std::vector<Candidate> entries_;
+};
+
+}  // namespace bagblend::detail
