@@ -2,6 +2,7 @@
 
 #include "bagblend/learner.hpp"
 #include "convert.hpp"
+#include "runtime/strategy.hpp"
 
 namespace bagblend::bindings {
 
@@ -9,6 +10,7 @@ void bind_runtime(py::module_& module) {
   module.attr("MAX_COUNT") = kMaxCount;
   module.attr("PROBABILITY_FLOOR") = kProbabilityFloor;
   module.def("available_threads", available_threads);
+  module.def("force_strategies", detail::force_strategies, "names"_a);
   module.def("build_info", [] {
     const BuildInfo info = build_info();
     return py::dict("version"_a = info.version, "compiler"_a = info.compiler,
