@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from bagblend._cluster import TakesCollections
+from bagblend._dask import in_memory
 from bagblend._inputs import (
     as_table,
     check_sample_weight,
@@ -24,7 +24,7 @@ from bagblend._inputs.numbered_columns import check_numbered_columns
 from bagblend._inputs.training import TrainingData
 
 
-class Estimator(TakesCollections, BaseEstimator):
+class Estimator(BaseEstimator):
     """A scikit-learn estimator whose fitted model is the one attribute ``_model``."""
 
     _model: Any
@@ -126,6 +126,18 @@ class Estimator(TakesCollections, BaseEstimator):
         self.n_features_in_ = n_columns
         if len(set(names)) == n_columns:
             self.feature_names_in_ = np.array(names, dtype=object)
+
+
+class Classifier(ClassifierMixin):
+    """scikit-learn's mixin, whose ``score`` would otherwise load a lazy prediction whole."""
+
+    score = in_memory(ClassifierMixin.score)
+
+
+class Regressor(RegressorMixin):
+    """The same for regressors."""
+
+    score = in_memory(RegressorMixin.score)
 
 
 def log_of(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bagblend import _core
-from bagblend._cluster import refuse_collection
 from bagblend._execution import RandomState, native_threads, resolve_seed
+from bagblend._inputs.lazy import refuse_collection
 
 __all__ = ["bootstrap_counts", "bootstrap_indices", "plurality_vote", "sign_vote", "weighted_mean"]
 

@@ -21,6 +21,7 @@ from bagblend._bagging.parameters import check_parameters, member_set_for
 from bagblend._bagging.routing import make_router, route
 from bagblend._bagging.sampling import Blocks, make_sampling
 from bagblend._bagging.warm_start import check_warm_start
+from bagblend._dask import in_memory
 from bagblend._estimator import Estimator
 from bagblend._execution import RandomState, progress_bar, resolve_seed
 from bagblend._learners import PocketClassifier, is_native
@@ -69,6 +70,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
         self.random_state = random_state
         self.verbose = verbose
 
+    @in_memory
     def fit(
         self,
         X: Any,
@@ -99,6 +101,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
             self._fit(X, y, sample_weight, groups, route(self, "fit", fit_params, groups))
         return self
 
+    @in_memory
     def fit_weights(
         self,
         X_val: Any,

@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.sampling import Blocks
-from bagblend._estimator import log_of
+from bagblend._dask import per_partition
+from bagblend._estimator import Classifier, log_of
 from bagblend._execution import RandomState
 from bagblend._learners import TreeClassifier
 from bagblend._parameters import check_choice
 from bagblend.rules._outputs import Outputs, Probabilities, Votes
 
 
-class BaggingClassifier(ClassifierMixin, Bagging):
+class BaggingClassifier(Classifier, Bagging):
     """Classifiers trained on random samples of the rows and columns, and combined by vote.
 
     Parameters
@@ -103,6 +104,7 @@ class BaggingClassifier(ClassifierMixin, Bagging):
         )
         self.voting = voting
 
+    @per_partition
     def predict(self, X: Any, **params: Any) -> NDArray[Any]:
         """Predict the class that `predict_proba` puts first.
 
@@ -119,6 +121,7 @@ class BaggingClassifier(ClassifierMixin, Bagging):
         codes = self._predict(self._members.predict_classes, "predict", X, params)
         return self.classes_.take(codes)
 
+    @per_partition
     def predict_proba(self, X: Any, **params: Any) -> NDArray[np.float64]:
         """Return the members' mean probabilities, or under hard voting their vote shares.
 
@@ -134,10 +137,12 @@ class BaggingClassifier(ClassifierMixin, Bagging):
         """
         return self._predict(self._members.predict_probabilities, "predict_proba", X, params)
 
+    @per_partition
     def predict_log_proba(self, X: Any, **params: Any) -> NDArray[np.float64]:
         """Return the logarithm of `predict_proba`, of shape (n_rows, n_classes)."""
         return log_of(self.predict_proba(X, **params))
 
+    @per_partition
     def decision_function(self, X: Any, **params: Any) -> NDArray[np.float64]:
         """Return the scores behind `predict`: probabilities, or a linear blend's logits.
 
@@ -158,6 +163,7 @@ class BaggingClassifier(ClassifierMixin, Bagging):
         """
         return self._predict(self._members.decision_function, "decision_function", X, params)
 
+    @per_partition
     def predict_members(self, X: Any) -> NDArray[Any]:
         """Return what each member contributes: its label, or under soft voting its probabilities.
 

@@ -7,9 +7,9 @@ from sklearn.utils import gen_even_slices
 
 from bagblend import _core
 from bagblend._bagging.member_set import Order
-from bagblend._cluster import cluster_slots, run_tasks
 from bagblend._execution import native_threads
 from bagblend._native import make_datasets, noted_times, noting_times
+from bagblend._tasks import cluster_slots, run_tasks
 
 # Each range sorts the columns again, so they are few: enough to share out a dead worker's.
 _RANGES_A_SLOT = 2

@@ -11,7 +11,6 @@ from sklearn.utils import gen_even_slices, get_tags
 
 from bagblend import _core
 from bagblend._bagging.member_set import Order
-from bagblend._cluster import run_tasks
 from bagblend._inputs import take_columns, take_rows
 from bagblend._members import (
     clone_with_seeds,
@@ -20,6 +19,7 @@ from bagblend._members import (
     take_params,
     weight_parameter,
 )
+from bagblend._tasks import run_tasks
 
 # Each task carries the data, so tasks are few: enough to even out the load, or to move a bar.
 _TASKS_A_WORKER = 4

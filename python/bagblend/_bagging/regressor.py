@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.intervals import jackknife_intervals
+from bagblend._dask import per_partition
+from bagblend._estimator import Regressor
 from bagblend._learners import TreeRegressor
 from bagblend.rules._outputs import Numbers, Outputs
 
 
-class BaggingRegressor(RegressorMixin, Bagging):
+class BaggingRegressor(Regressor, Bagging):
     """Regressors trained on random samples of the rows and columns, and averaged.
 
     Parameters
@@ -48,6 +50,7 @@ class BaggingRegressor(RegressorMixin, Bagging):
     _default_estimator = TreeRegressor
     _oob_attribute = "oob_prediction_"
 
+    @per_partition
     def predict(self, X: Any, **params: Any) -> NDArray[np.float64]:
         """Return the members' mean prediction, or their blend after `fit_weights`.
 
@@ -63,6 +66,7 @@ class BaggingRegressor(RegressorMixin, Bagging):
         """
         return self._predict(self._members.predict_values, "predict", X, params)
 
+    @per_partition
     def predict_members(self, X: Any) -> NDArray[np.float64]:
         """Return each member's prediction.
 
@@ -76,6 +80,7 @@ class BaggingRegressor(RegressorMixin, Bagging):
         """
         return self._predict(self._members.member_outputs, "predict", X, {})
 
+    @per_partition
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
         """Return jackknife+-after-bootstrap intervals (Kim, Xu and Barber, 2020), with no refit.
 

@@ -15,6 +15,7 @@ from bagblend._blending import report
 from bagblend._blending.named import NamedMembers
 from bagblend._blending.splits import Split, make_splits, weighted_rows
 from bagblend._blending.team import Reader, Team, Trainer, blaming
+from bagblend._dask import in_memory, per_partition
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._inputs import take_rows
 from bagblend._inputs.training import TrainingData
@@ -39,6 +40,7 @@ class Blender(NamedMembers):
     random_state: RandomState
     verbose: int
 
+    @in_memory
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **fit_params: Any
     ) -> Self:
@@ -83,6 +85,7 @@ class Blender(NamedMembers):
             self._set_model(team, data.classes)
         return self
 
+    @per_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the blend's prediction for each row: (n_rows,)."""
         estimate = self._estimate(X)

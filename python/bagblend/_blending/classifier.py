@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, is_regressor
+from sklearn.base import is_regressor
 
 from bagblend._blending.base import Blender
 from bagblend._blending.team import Reader
+from bagblend._dask import per_partition
+from bagblend._estimator import Classifier
 from bagblend._execution import RandomState
 from bagblend._inputs import label_codes
 from bagblend._inputs.training import TrainingData
@@ -17,7 +19,7 @@ from bagblend.rules import Rule, Votes
 from bagblend.rules._outputs import Floats, Outputs
 
 
-class BlendingClassifier(ClassifierMixin, Blender):
+class BlendingClassifier(Classifier, Blender):
     """Combines different classifiers by a rule learned from their held-out predictions.
 
     Parameters
@@ -86,10 +88,12 @@ class BlendingClassifier(ClassifierMixin, Blender):
         self.random_state = random_state
         self.verbose = verbose
 
+    @per_partition
     def predict_proba(self, X: Any) -> Floats:
         """Return the blend's probabilities: (n_rows, n_classes)."""
         return self._estimate(X)
 
+    @per_partition
     def predict_members(self, X: Any) -> NDArray[Any]:
         """Return (n_rows, n_members, n_classes) probabilities, or (n_rows, n_members) votes."""
         return self._member_outputs(X)

@@ -2,17 +2,19 @@
 
 from typing import Any
 
-from sklearn.base import RegressorMixin, is_classifier
+from sklearn.base import is_classifier
 
 from bagblend._blending.base import Blender
 from bagblend._blending.team import Reader
+from bagblend._dask import per_partition
+from bagblend._estimator import Regressor
 from bagblend._execution import RandomState
 from bagblend._inputs.training import TrainingData
 from bagblend.rules import Rule
 from bagblend.rules._outputs import Floats
 
 
-class BlendingRegressor(RegressorMixin, Blender):
+class BlendingRegressor(Regressor, Blender):
     """Combines different regressors by a rule learned from their held-out predictions.
 
     The parameters and attributes are those of `BlendingClassifier`, less ``voting`` and
@@ -41,6 +43,7 @@ class BlendingRegressor(RegressorMixin, Blender):
         self.random_state = random_state
         self.verbose = verbose
 
+    @per_partition
     def predict_members(self, X: Any) -> Floats:
         """Return every member's prediction: (n_rows, n_members)."""
         return self._member_outputs(X)

@@ -14,7 +14,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.parallel import Parallel, delayed
 
 from bagblend._blending.splits import Split
-from bagblend._cluster import run_tasks
 from bagblend._execution import progress_bar
 from bagblend._inputs import count_rows, take_rows
 from bagblend._inputs.training import TrainingData
@@ -26,6 +25,7 @@ from bagblend._members import (
     seeded_clone,
     take_params,
 )
+from bagblend._tasks import run_tasks
 from bagblend.rules._outputs import Numbers, Outputs, Probabilities, Votes
 
 

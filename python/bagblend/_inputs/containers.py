@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing  # In scikit-learn's API reference, despite its name.
 
-from bagblend._cluster import refuse_collection
+from bagblend._inputs.lazy import refuse_collection
 
 
 def is_frame(X: Any) -> bool:

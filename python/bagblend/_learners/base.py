@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 
 from bagblend import _core
+from bagblend._dask import in_memory, per_partition
 from bagblend._estimator import Estimator
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._native import NativeModel, make_datasets, noting_times
@@ -29,6 +30,7 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
     def _core_learner(self) -> _core.Learner:
         """Check the parameters and return them as the core takes them."""
 
+    @in_memory
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on all rows.
 
@@ -52,6 +54,7 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
             self._set_model(NativeModel(noting_times(bag, features.times)), data.classes)
         return self
 
+    @per_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict a label or a target for each row.
 

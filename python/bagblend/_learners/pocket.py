@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 
 from bagblend import _core
+from bagblend._dask import per_partition
+from bagblend._estimator import Classifier
 from bagblend._execution import RandomState
 from bagblend._learners.base import NativeLearner
 from bagblend._parameters import check_count, check_flag
 
 
-class PocketClassifier(ClassifierMixin, NativeLearner):
+class PocketClassifier(Classifier, NativeLearner):
     """A perceptron that keeps the weights with the fewest mistakes that it met.
 
     From zero, each update corrects one of the current mistakes, drawn at random. With several
@@ -66,6 +67,7 @@ class PocketClassifier(ClassifierMixin, NativeLearner):
         """Intercepts of shape (1,) for two classes, else (n_classes,)."""
         return _core.describe_pocket(self._bag, 0)[1]
 
+    @per_partition
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Return ``X @ coef_.T + intercept_``.
 

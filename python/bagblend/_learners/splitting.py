@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 
 from bagblend import _core
-from bagblend._estimator import log_of
+from bagblend._dask import per_partition
+from bagblend._estimator import Classifier, log_of
 from bagblend._inputs.columns import Value
 from bagblend._learners.base import NativeLearner
 from bagblend._parameters import check_count
@@ -74,9 +74,10 @@ class SplittingLearner(NativeLearner):
         return tags
 
 
-class SplittingClassifier(ClassifierMixin, SplittingLearner):
+class SplittingClassifier(Classifier, SplittingLearner):
     """A splitting learner whose leaves hold the shares of the classes."""
 
+    @per_partition
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the shares of the classes in each row's leaf.
 
@@ -90,6 +91,7 @@ class SplittingClassifier(ClassifierMixin, SplittingLearner):
         """
         return self._run(self._bag.predict_probabilities, X)
 
+    @per_partition
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the logarithm of `predict_proba`, of shape (n_rows, n_classes)."""
         return log_of(self.predict_proba(X))

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from sklearn.base import RegressorMixin
-
 from bagblend import _core
+from bagblend._estimator import Regressor
 from bagblend._execution import RandomState
 from bagblend._learners.splitting import SplittingClassifier, SplittingLearner
 from bagblend._parameters import check_choice
@@ -42,7 +41,7 @@ class StumpClassifier(SplittingClassifier):
         return tags
 
 
-class StumpRegressor(RegressorMixin, SplittingLearner):
+class StumpRegressor(Regressor, SplittingLearner):
     """The single split with the least squared error.
 
     Parameters

@@ -2,9 +2,8 @@
 
 from typing import Any, ClassVar
 
-from sklearn.base import RegressorMixin
-
 from bagblend import _core
+from bagblend._estimator import Regressor
 from bagblend._execution import RandomState
 from bagblend._learners.splitting import SplittingClassifier, SplittingLearner
 from bagblend._parameters import check_choice, check_count, check_count_or_fraction
@@ -88,7 +87,7 @@ class TreeClassifier(SplittingClassifier, _Tree):
         )
 
 
-class TreeRegressor(RegressorMixin, _Tree):
+class TreeRegressor(Regressor, _Tree):
     """A regression tree in which each split is the best among the columns considered.
 
     Parameters

@@ -13,13 +13,13 @@ from bagblend._bagging import BaggingClassifier, BaggingRegressor
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.other_training import Samples
 from bagblend._bagging.sampling import make_plan
-from bagblend._cluster import run_tasks
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._inputs import check_targets, count_rows, encode_labels, take_rows
 from bagblend._inputs.training import TrainingData
 from bagblend._learners import is_native
 from bagblend._members import fit_member, predict_values, predict_votes, seeded_clone
 from bagblend._parameters import check_count
+from bagblend._tasks import run_tasks
 from bagblend.diagnostics._ambiguity import ambiguity, decompose
 from bagblend.diagnostics._ensembles import Floats
 

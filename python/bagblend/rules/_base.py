@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bagblend._cluster import in_memory, refuse_collection
+from bagblend._dask import in_memory
 from bagblend._inputs import (
     as_table,
     check_sample_weight,
@@ -19,6 +19,7 @@ from bagblend._inputs import (
     encode_groups,
 )
 from bagblend._inputs.containers import as_array
+from bagblend._inputs.lazy import refuse_collection
 from bagblend._inputs.numbered_columns import check_numbered_columns
 from bagblend.rules._blas import serial_blas
 from bagblend.rules._checks import Unlabelled, check_classes, check_values, read_target

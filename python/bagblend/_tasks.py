@@ -40,7 +40,7 @@ def run_tasks(
         results: Iterable[Result] = parallel(delayed(work)(item) for item in items)
         return iter(results)
     if _is_dask(backend):
-        from bagblend._cluster.dask_tasks import run_on_dask
+        from bagblend._dask.tasks import run_on_dask
 
         return run_on_dask(backend, work, items)
     # joblib has no general way to share data between tasks, so each worker gets a single task.

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import validate_data
 
-from bagblend._cluster.layout import example_output
-from bagblend._cluster.methods import refuse_collection
+from bagblend._dask.layout import example_output
+from bagblend._inputs.lazy import refuse_collection
 
 
 class Predictor:
