@@ -42,17 +42,17 @@ void bind_prediction(py::class_<Bag>& type, const char* name) {
       "features"_a, "threads"_a);
 }
 
-py::dict note_arrays(const Bag& bag) {
+py::dict metadata_arrays(const Bag& bag) {
   py::dict arrays;
-  for (const auto& [name, values] : bag.notes().arrays) arrays[py::str(name)] = to_numpy(values);
+  for (const auto& [name, values] : bag.metadata().arrays) arrays[py::str(name)] = to_numpy(values);
   return arrays;
 }
 
-Bag with_notes(const Bag& bag, std::map<std::string, std::string> texts,
-               const std::map<std::string, Array<double>>& arrays) {
-  Notes notes{.texts = std::move(texts)};
-  for (const auto& [name, values] : arrays) notes.arrays[name] = to_vector(to_span(values));
-  return bag.with_notes(std::move(notes));
+Bag with_metadata(const Bag& bag, std::map<std::string, std::string> texts,
+                  const std::map<std::string, Array<double>>& arrays) {
+  Metadata metadata{.texts = std::move(texts)};
+  for (const auto& [name, values] : arrays) metadata.arrays[name] = to_vector(to_span(values));
+  return bag.with_metadata(std::move(metadata));
 }
 
 void bind_model(py::module_& module) {
@@ -68,10 +68,11 @@ void bind_model(py::module_& module) {
       .def_property_readonly("plan", [](const Bag& self) { return self.plan(); })
       .def_property_readonly("schema", &Bag::schema)
       .def_property_readonly("blend", &Bag::blend)
-      .def_property_readonly("note_texts", [](const Bag& self) { return self.notes().texts; })
-      .def_property_readonly("note_arrays", note_arrays)
+      .def_property_readonly("metadata_texts",
+                             [](const Bag& self) { return self.metadata().texts; })
+      .def_property_readonly("metadata_arrays", metadata_arrays)
       .def("with_blend", &Bag::with_blend, "blend"_a)
-      .def("with_notes", with_notes, "texts"_a, "arrays"_a)
+      .def("with_metadata", with_metadata, "texts"_a, "arrays"_a)
       .def("extract", &Bag::extract, "member"_a)
       .def("feature_importances",
            [](const Bag& self) { return to_numpy(self.feature_importances()); })
@@ -117,8 +118,18 @@ void bind_bag(py::module_& module) {
       },
       "data"_a, "learner"_a, "seed"_a, "threads"_a);
   module.def("join", [](const std::vector<Bag>& parts) { return join(parts); }, "parts"_a);
-  module.def("save", save, "bag"_a, "path"_a, py::call_guard<py::gil_scoped_release>());
-  module.def("load", load, "path"_a, py::call_guard<py::gil_scoped_release>());
+  module.def(
+      "save",
+      [](const std::vector<Bag>& outputs, const std::filesystem::path& path) {
+        run(1, [&](const auto& /*how*/) { save_outputs(outputs, path); });
+      },
+      "outputs"_a, "path"_a);
+  module.def(
+      "load",
+      [](const std::filesystem::path& path) {
+        return run(1, [&](const auto& /*how*/) { return load_outputs(path); });
+      },
+      "path"_a);
 }
 
 }  // namespace bagblend::bindings

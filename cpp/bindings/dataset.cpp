@@ -2,16 +2,48 @@
 
 namespace bagblend::bindings {
 
+namespace {
+
+constexpr std::array<std::string_view, 5> kKinds{"unspecified", "number", "time", "category",
+                                                 "ordered_category"};
+
+using Values = std::vector<Value>;
+using CategoryLists = std::map<std::size_t, Values>;
+
+Schema make_schema(Values labels, std::vector<std::string> column_names,
+                   const CategoryLists& categories, const std::vector<std::string>& kinds,
+                   Values column_labels) {
+  Schema schema{.labels = std::move(labels),
+                .column_names = std::move(column_names),
+                .categories = {categories.begin(), categories.end()},
+                .column_labels = std::move(column_labels)};
+  for (const auto& kind : kinds) schema.kinds.push_back(to_enum<ColumnKind>(kind, kKinds));
+  return schema;
+}
+
+std::vector<std::string_view> kind_names(const Schema& schema) {
+  std::vector<std::string_view> names;
+  names.reserve(schema.kinds.size());
+  for (const ColumnKind kind : schema.kinds) names.push_back(kKinds[static_cast<int>(kind)]);
+  return names;
+}
+
+}  // namespace
+
 void bind_dataset(py::module_& module) {
+  module.attr("UNSEEN_CATEGORY") = kUnseenCategory;
   py::class_<Schema>(module, "Schema")
-      .def(py::init<decltype(Schema::labels), decltype(Schema::column_names),
-                    decltype(Schema::categories)>(),
-           // Converting would turn any value of another type into a bool.
-           "labels"_a.noconvert() = py::list(), "column_names"_a = py::list(),
-           "categories"_a.noconvert() = py::dict())
+      // Converting would turn a value of any other type into a bool.
+      .def(py::init(&make_schema), "labels"_a.noconvert() = py::list(),
+           "column_names"_a = py::list(), "categories"_a.noconvert() = py::dict(),
+           "kinds"_a = py::list(), "column_labels"_a.noconvert() = py::list())
       .def_readonly("labels", &Schema::labels)
       .def_readonly("column_names", &Schema::column_names)
-      .def_readonly("categories", &Schema::categories);
+      .def_readonly("column_labels", &Schema::column_labels)
+      .def_property_readonly("kinds", kind_names)
+      .def_property_readonly("categories", [](const Schema& self) {
+        return CategoryLists(self.categories.begin(), self.categories.end());
+      });
 
   using Codes = std::optional<Array<std::int32_t>>;
   using Floats = std::optional<Array<double>>;

@@ -1,6 +1,6 @@
 """The bridge between tables and the core's datasets and bags."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,6 @@ from bagblend._inputs.training import TrainingData
 
 # Sparse input is made dense for prediction this many cells at a time.
 _BLOCK_CELLS = 2**22
-# The note that lists a bag's columns of times. Bags from C++ lack it, and take either form.
-_TIMES = "time_columns"
 
 
 def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset], TrainingFeatures]:
@@ -37,9 +35,11 @@ def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset]
             ", or use StumpClassifier or TreeClassifier."
         )
     labels = [] if data.classes is None else [plain_value(label) for label in data.classes]
-    schema = _core.Schema(
-        labels, [str(plain_value(name)) for name in data.column_names], categories
-    )
+    kinds = ["number"] * features.values.shape[1]
+    for index in (*features.times, *categories):
+        kinds[index] = "unspecified" if index in categories else "time"
+    names = [str(plain_value(name)) for name in data.column_names]
+    schema = _core.Schema(labels, names, categories, kinds)
     datasets = [
         _core.Dataset(
             features.values,
@@ -54,15 +54,10 @@ def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset]
     return datasets, features
 
 
-def noting_times(bag: _core.Bag, times: Sequence[int] | None) -> _core.Bag:
-    """Return ``bag`` with no note but that of its columns of times."""
-    return bag.with_notes({}, {} if times is None else {_TIMES: np.array(times, dtype=np.float64)})
-
-
 def noted_times(bag: _core.Bag) -> list[int] | None:
     """Return the columns that held times in training, if the bag knows them."""
-    noted = bag.note_arrays.get(_TIMES)
-    return None if noted is None else noted.tolist()
+    kinds = bag.schema.kinds
+    return [index for index, kind in enumerate(kinds) if kind == "time"] if kinds else None
 
 
 def row_blocks(table: Any) -> Iterator[tuple[slice, Any]]:

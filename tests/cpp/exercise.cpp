@@ -55,15 +55,16 @@ std::uint32_t diagnostics_digest(const Bag& bag, const Dataset& training,
 
 std::string payload_of(const Bag& bag) {
   detail::ByteWriter writer;
-  detail::write_bag(writer, bag);
+  detail::write_sections(writer, {&bag, 1});
   return writer.take();
 }
 
 bool load_and_use(std::string_view payload) {
   std::optional<Bag> bag;
   try {
-    detail::ByteReader reader(payload);
-    bag = detail::read_bag(reader);
+    // Version 1 has no tags.
+    bag = payload.starts_with("PLAN") ? detail::read_sections(payload).back()
+                                      : detail::read_version_1(payload);
   } catch (const std::invalid_argument&) {
     return false;
   }

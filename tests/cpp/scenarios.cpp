@@ -72,7 +72,7 @@ Bag Scenario::fit(const Sample& sample, const Execution& execution,
     blend.weights.push_back(least + static_cast<double>(member % 7) / 10);
   }
   if (*link != Link::average) blend.intercept.assign(std::max<std::size_t>(bag.classes(), 1), 0.3);
-  return bag.with_blend(blend).with_notes({{{"text", "note"}}, {{"array", {1, 2}}}});
+  return bag.with_blend(blend).with_metadata({{{"text", "note"}}, {{"array", {1, 2}}}});
 }
 
 std::vector<Scenario> scenarios() {

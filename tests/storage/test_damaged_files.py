@@ -28,7 +28,7 @@ def path(bag, tmp_path):
 def test_the_header_is_as_documented(path):
     whole = path.read_bytes()
     payload = whole[HEADER.size :]
-    assert HEADER.unpack_from(whole) == (b"BAGBLEND", 1, zlib.crc32(payload), len(payload))
+    assert HEADER.unpack_from(whole) == (b"BAGBLEND", 2, zlib.crc32(payload), len(payload))
 
 
 def test_any_altered_byte_is_noticed(path):
@@ -48,8 +48,8 @@ def test_any_truncation_is_noticed(path):
 
 def test_a_newer_file_asks_for_an_upgrade(path):
     whole = path.read_bytes()
-    path.write_bytes(whole[:8] + struct.pack("<I", 2) + whole[12:])
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+    path.write_bytes(whole[:8] + struct.pack("<I", 3) + whole[12:])
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
         bb.load(path)
 
 

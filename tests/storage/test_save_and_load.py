@@ -72,7 +72,7 @@ def test_a_file_without_notes_or_names_loads(tmp_path):
     native = _core.fit_bag(
         _core.Dataset(X, labels=y), _core.stump(criterion="gini"), members=7, seed=3
     )
-    _core.save(native, tmp_path / "bag")
+    _core.save([native], tmp_path / "bag")
     loaded = bb.load(tmp_path / "bag")
     same = bb.BaggingClassifier(bb.StumpClassifier(), 7, random_state=3).fit(X, y)
     assert_array_equal(loaded.classes_, [0, 1])
@@ -87,7 +87,7 @@ def test_a_bag_with_the_default_criterion_of_cpp_can_grow(kind, tmp_path):
     tree = _core.tree(
         criterion="auto", max_depth=None, min_samples_split=2, min_samples_leaf=1, max_features=None
     )
-    _core.save(_core.fit_bag(data, tree, members=3, seed=3), tmp_path / "bag")
+    _core.save([_core.fit_bag(data, tree, members=3, seed=3)], tmp_path / "bag")
     grown = bb.load(tmp_path / "bag").set_params(warm_start=True, n_estimators=5).fit(X, y)
     whole = kind(n_estimators=5, random_state=3).fit(X, y)
     assert_array_equal(grown.predict_members(X), whole.predict_members(X))
@@ -111,7 +111,7 @@ def test_a_bag_with_the_default_criterion_of_cpp_can_grow(kind, tmp_path):
 )
 def test_unsound_notes_are_refused(notes, tmp_path):
     native = bb.BaggingClassifier(n_estimators=2).fit(X, y + 1)._model.bag
-    _core.save(native.with_notes({"python": notes}, {}), tmp_path / "bag")
+    _core.save([native.with_metadata({"python": notes}, {})], tmp_path / "bag")
     with pytest.raises(ValueError, match="notes are damaged"):
         bb.load(tmp_path / "bag")
 

@@ -49,11 +49,11 @@ struct Blend {
 };
 
 /// Whatever else the host program wants saved with a bag.
-struct Notes {
+struct Metadata {
   std::map<std::string, std::string> texts{};
   std::map<std::string, std::vector<double>> arrays{};
 
-  bool operator==(const Notes&) const = default;
+  bool operator==(const Metadata&) const = default;
 };
 
 /// Fitted members and the way they combine. Immutable, cheap to copy and safe to share between
@@ -75,11 +75,11 @@ class Bag {
   [[nodiscard]] const SamplingPlan& plan() const;
   [[nodiscard]] const Schema& schema() const;
   [[nodiscard]] const Blend& blend() const;
-  [[nodiscard]] const Notes& notes() const;
+  [[nodiscard]] const Metadata& metadata() const;
   [[nodiscard]] const Member& member(std::size_t index) const;
 
   [[nodiscard]] Bag with_blend(Blend blend) const;
-  [[nodiscard]] Bag with_notes(Notes notes) const;
+  [[nodiscard]] Bag with_metadata(Metadata metadata) const;
   /// One member as a bag of its own, which takes just the columns that the plan gave it.
   [[nodiscard]] Bag extract(std::size_t index) const;
 

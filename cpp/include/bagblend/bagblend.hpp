@@ -9,6 +9,7 @@
 #include "bagblend/pocket.hpp"
 #include "bagblend/reductions.hpp"
 #include "bagblend/sampling.hpp"
+#include "bagblend/schema.hpp"
 #include "bagblend/storage.hpp"
 #include "bagblend/stump.hpp"
 #include "bagblend/tree.hpp"

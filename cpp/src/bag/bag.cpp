@@ -51,7 +51,7 @@ const LearnerInfo& Bag::learner() const { return state_->learner; }
 const SamplingPlan& Bag::plan() const { return state_->plan; }
 const Schema& Bag::schema() const { return state_->schema; }
 const Blend& Bag::blend() const { return state_->blend; }
-const Notes& Bag::notes() const { return state_->notes; }
+const Metadata& Bag::metadata() const { return state_->metadata; }
 
 const Member& Bag::member(std::size_t index) const {
   require(index < size(), "there is no member ", index, " in a bag of ", size(), ".");
@@ -64,27 +64,20 @@ Bag Bag::with_blend(Blend blend) const {
   return Bag(std::move(state));
 }
 
-Bag Bag::with_notes(Notes notes) const {
+Bag Bag::with_metadata(Metadata metadata) const {
   BagState state = *state_;
-  state.notes = std::move(notes);
+  state.metadata = std::move(metadata);
   return Bag(std::move(state));
 }
 
 Bag Bag::extract(std::size_t index) const {
   const Member& whole = member(index);
   const auto kept = plan().columns(first_member() + index);
-  Schema names{.labels = schema().labels};
-  for (std::size_t at = 0; at < kept.size(); ++at) {
-    if (!schema().column_names.empty())
-      names.column_names.push_back(schema().column_names[kept[at]]);
-    const auto categories = schema().categories.find(kept[at]);
-    if (categories != schema().categories.end()) names.categories[at] = categories->second;
-  }
   return Bag(BagState{
       .learner = learner(),
       .plan = {{plan().population().rows, kept.size()}, {.with_replacement = false}, plan().seed()},
       .shape = {kept.size(), classes()},
-      .schema = std::move(names),
+      .schema = schema().select(kept),
       .members = {whole.restricted_to(kept)}});
 }
 
@@ -105,7 +98,7 @@ Bag join(std::span<const Bag> parts) {
   require(!parts.empty(), "there are no bags to join.");
   BagState whole = parts.front().state();
   whole.blend = {.voting = parts.back().blend().voting};
-  whole.notes = {};
+  whole.metadata = {};
   for (const Bag& part : parts.subspan(1)) {
     require(part.learner() == whole.learner,
             "the new members come from another learner, or other parameters, than the old.");
@@ -113,8 +106,10 @@ Bag join(std::span<const Bag> parts) {
             "the new members come from another sampling plan than the old: the seed, the data's "
             "shape, the weights, the groups or a sampling option changed.");
     Schema schema = part.schema();
-    // Classes that were only numbered have no names to disagree with.
+    // What the first part left unsaid, it cannot disagree with.
     if (whole.schema.labels.empty()) schema.labels.clear();
+    if (whole.schema.kinds.empty()) schema.kinds.clear();
+    if (whole.schema.column_labels.empty()) schema.column_labels.clear();
     require(part.classes() == whole.shape.classes && schema == whole.schema,
             "the new members have other labels, column names or categories than the old.");
     require(part.first_member() == whole.first_member + whole.members.size(),

@@ -31,15 +31,15 @@ class CombinerCache {
 };
 
 struct BagState {
-  LearnerInfo learner;
+  LearnerInfo learner{};
   SamplingPlan plan;
-  ModelShape shape;
-  Schema schema;
-  std::vector<MemberPtr> members;
+  ModelShape shape{};
+  Schema schema{};
+  std::vector<MemberPtr> members{};
   std::size_t first_member = 0;
   std::uint64_t data_fingerprint = 0;
   Blend blend{};
-  Notes notes{};
+  Metadata metadata{};
   CombinerCache combiner{};
 
   // Refuses features of the wrong shape now, and bad values when the check is run.

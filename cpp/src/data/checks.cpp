@@ -42,8 +42,11 @@ void check_weights(std::span<const double> weights, std::size_t rows) {
 void check_schema(const Schema& schema, std::size_t columns, std::size_t classes) {
   require(schema.labels.empty() || schema.labels.size() == classes, "the schema names ",
           schema.labels.size(), " labels for ", classes, " classes.");
-  require(schema.column_names.empty() || schema.column_names.size() == columns, "the schema has ",
-          schema.column_names.size(), " names for ", columns, " columns.");
+  for (const std::size_t listed :
+       {schema.column_names.size(), schema.kinds.size(), schema.column_labels.size()}) {
+    require(listed == 0 || listed == columns, "the schema has ", listed, " names or kinds for ",
+            columns, " columns.");
+  }
   require(schema.categories.empty() || schema.categories.rbegin()->first < columns,
           "the schema lists categories for a column that is not there.");
 }

@@ -151,7 +151,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
                 f"A model file holds only native members of one output, not {held}. "
                 "Save this bag with pickle or skops."
             )
-        _core.save(with_notes(self, members.bag), path)
+        _core.save([with_notes(self, members.bag)], path)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. ``estimator__x`` reaches the default tree too."""

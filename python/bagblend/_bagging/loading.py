@@ -9,7 +9,6 @@ from bagblend._bagging.notes import apply_notes
 from bagblend._bagging.regressor import BaggingRegressor
 from bagblend._bagging.sampling import sampling_parameters
 from bagblend._learners import NATIVE_LEARNERS
-from bagblend._native import noted_times, noting_times
 
 
 def load(path: str | PathLike[str]) -> BaggingClassifier | BaggingRegressor:
@@ -28,7 +27,7 @@ def load(path: str | PathLike[str]) -> BaggingClassifier | BaggingRegressor:
     ValueError
         If the file is truncated, altered or from a newer release.
     """
-    bag = _core.load(path)
+    [bag] = _core.load(path)
     try:
         return _as_estimator(bag)
     except UnicodeDecodeError as error:
@@ -52,5 +51,5 @@ def _as_estimator(bag: _core.Bag) -> BaggingClassifier | BaggingRegressor:
     estimator.estimator_ = learner._unfitted_copy()
     estimator._set_columns(bag.n_columns, bag.schema.column_names)
     # Other notes now live in the estimator's attributes; a pickle should not hold them twice.
-    estimator._set_model(NativeMembers(noting_times(bag, noted_times(bag))), classes)
+    estimator._set_model(NativeMembers(bag.with_metadata({}, {})), classes)
     return estimator

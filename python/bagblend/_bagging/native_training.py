@@ -8,7 +8,7 @@ from sklearn.utils import gen_even_slices
 from bagblend import _core
 from bagblend._bagging.member_set import Order
 from bagblend._execution import native_threads
-from bagblend._native import make_datasets, noted_times, noting_times
+from bagblend._native import make_datasets, noted_times
 from bagblend._tasks import cluster_slots, run_tasks
 
 # Each range sorts the columns again, so they are few: enough to share out a dead worker's.
@@ -38,7 +38,7 @@ def train_bags(
     if earlier:
         pairs = zip(earlier, bags, strict=True)
         bags = [_core.join([old.with_blend(new.blend), new]) for old, new in pairs]
-    return [noting_times(bag, features.times) for bag in bags]
+    return bags
 
 
 def _fit_on_cluster(

@@ -30,7 +30,7 @@ def with_notes(estimator: Any, bag: _core.Bag) -> _core.Bag:
     if estimator.estimator is None:
         parameters["estimator"] = None
     record: dict[str, Any] = {"parameters": parameters}
-    arrays = bag.note_arrays
+    arrays = bag.metadata_arrays
     if bag.n_classes:
         record["label_dtype"] = _label_dtype(estimator.classes_, bag.schema.labels)
     if hasattr(estimator, "oob_score_"):
@@ -38,15 +38,15 @@ def with_notes(estimator: Any, bag: _core.Bag) -> _core.Bag:
         arrays["oob_estimates"] = getattr(estimator, estimator._oob_attribute).ravel()
         if not bag.n_classes:
             arrays["oob_residuals"] = estimator._oob_residuals
-    return bag.with_notes({"python": json.dumps(record, default=lambda x: x.item())}, arrays)
+    return bag.with_metadata({"python": json.dumps(record, default=lambda x: x.item())}, arrays)
 
 
 def apply_notes(estimator: Any, bag: _core.Bag) -> NDArray[Any] | None:
     """Set the parameters and out-of-bag results that the notes hold, and return the classes."""
     try:
-        record = json.loads(bag.note_texts.get("python", "{}"))
+        record = json.loads(bag.metadata_texts.get("python", "{}"))
         _set_parameters(estimator, record.get("parameters", {}))
-        arrays = bag.note_arrays
+        arrays = bag.metadata_arrays
         if "oob_score" in arrays:
             shape = (bag.plan.n_rows, bag.n_classes) if bag.n_classes else (bag.plan.n_rows,)
             estimator.oob_score_ = arrays["oob_score"].item()

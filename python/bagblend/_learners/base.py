@@ -12,7 +12,7 @@ from bagblend import _core
 from bagblend._dask import in_memory, per_partition
 from bagblend._estimator import Estimator
 from bagblend._execution import RandomState, native_threads, resolve_seed
-from bagblend._native import NativeModel, make_datasets, noting_times
+from bagblend._native import NativeModel, make_datasets
 
 
 @cache
@@ -48,10 +48,10 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         learner = self._core_learner()
         with self._all_or_nothing():
             data = self._check_training_data(self._check_table(X, reset=True), y, sample_weight)
-            [dataset], features = make_datasets(data, self)
+            [dataset], _ = make_datasets(data, self)
             seed = resolve_seed(self.random_state)
             bag = _core.fit_alone(dataset, learner, seed, native_threads(None))
-            self._set_model(NativeModel(noting_times(bag, features.times)), data.classes)
+            self._set_model(NativeModel(bag), data.classes)
         return self
 
     @per_partition
