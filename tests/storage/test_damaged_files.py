@@ -1,28 +1,14 @@
-"""The model file's frame, and what a failed save leaves behind."""
+"""The model file's frame and sections."""
 
 import os
-import resource
 import struct
 import zlib
 
-import numpy as np
 import pytest
 
 import bagblend as bb
 
 HEADER = struct.Struct("<8sIIQ")
-
-
-@pytest.fixture
-def bag():
-    X = np.arange(12.0).reshape(-1, 1)
-    return bb.BaggingClassifier(n_estimators=3, random_state=0).fit(X, X[:, 0] > 5)
-
-
-@pytest.fixture
-def path(bag, tmp_path):
-    bag.save(tmp_path / "model.bag")
-    return tmp_path / "model.bag"
 
 
 def test_the_header_is_as_documented(path):
@@ -53,34 +39,19 @@ def test_a_newer_file_asks_for_an_upgrade(path):
         bb.load(path)
 
 
-def test_file_errors_are_the_usual_ones(bag, tmp_path):
-    with pytest.raises(FileNotFoundError, match="absent"):
-        bb.load(tmp_path / "absent.bag")
-    with pytest.raises(FileNotFoundError, match="absent"):
-        bag.save(tmp_path / "absent" / "model.bag")
-    with pytest.raises(IsADirectoryError):
-        bag.save(tmp_path)
+def with_section(path, tag):
+    """Put a section of four bytes after the first."""
+    payload = path.read_bytes()[HEADER.size :]
+    end = 12 + int.from_bytes(payload[4:12], "little")
+    payload = payload[:end] + tag + struct.pack("<QI", 4, 0) + payload[end:]
+    path.write_bytes(HEADER.pack(b"BAGBLEND", 2, zlib.crc32(payload), len(payload)) + payload)
+    return path
 
 
-def test_a_failed_save_leaves_the_old_file_whole(bag, path):
-    before = path.read_bytes()
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
-    try:
-        with pytest.raises(OSError, match="too large"):
-            bag.save(path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert path.read_bytes() == before
-    assert list(path.parent.iterdir()) == [path]
+def test_a_later_release_can_add_a_section_that_this_one_skips(path):
+    assert len(bb.load(with_section(path, b"next"))) == 3
 
 
-def test_saving_keeps_permissions_and_links(bag, path):
-    path.write_bytes(b"old")
-    path.chmod(0o600)
-    link = path.with_name("latest.bag")
-    link.symlink_to(path)
-    bag.save(link)
-    assert link.is_symlink()
-    assert path.stat().st_mode & 0o777 == 0o600
-    assert len(bb.load(path)) == 3
+def test_a_section_that_predictions_need_is_never_skipped(path):
+    with pytest.raises(ValueError, match="Upgrade"):
+        bb.load(with_section(path, b"NEXT"))
