@@ -11,8 +11,10 @@ from itertools import cycle, repeat, zip_longest
 from typing import Any
 from uuid import uuid4
 
-from distributed import as_completed
+from distributed import as_completed, get_worker
 from sklearn import config_context, get_config
+
+from bagblend._execution import task_check
 
 _MOST_SENDS = 4
 
@@ -80,5 +82,17 @@ def _placements(backend: Any) -> Iterator[dict[str, Any]]:
 
 
 def _run(work: Callable[[Any], Any], item: Any, config: Mapping[str, Any]) -> Any:
-    with config_context(**config):
-        return work(item)
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    # Dask cannot stop a task that has started. It only marks it, and waits.
+    def stop_if_cancelled(done: int) -> None:
+        if task.state == "cancelled":
+            raise RuntimeError("The client has cancelled this fit.")
+
+    token = task_check.set(stop_if_cancelled)
+    try:
+        with config_context(**config):
+            return work(item)
+    finally:
+        task_check.reset(token)
