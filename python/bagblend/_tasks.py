@@ -49,6 +49,20 @@ def run_tasks(
     return (dealt[index % hands][index // hands] for index in range(len(items)))
 
 
+def map_in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    """Yield ``work(item)`` for each item, in order, without leaving this process.
+
+    This is for running fitted members: sending one to a process often costs more than running it.
+    """
+    if effective_n_jobs(n_jobs) == 1:
+        # Setting joblib up would take as long as predicting a row.
+        return map(work, items)
+    parallel = Parallel(n_jobs, require="sharedmem", return_as="generator")
+    return iter(parallel(delayed(work)(item) for item in items))
+
+
 def _leaves_machine(n_jobs: int | None) -> bool:
     backend, default_jobs = get_active_backend()
     local = type(backend) in _LOCAL_BACKENDS or getattr(backend, "supports_sharedmem", False)

@@ -195,8 +195,13 @@ class Bagging(Estimator, metaclass=ABCMeta):
             if data.classes is None:
                 self._oob_residuals = data.y - estimates
 
-    def _takes_groups(self) -> bool:
-        return bool(self.sampling == "uniform")
+    def _wants_groups(self, y: NDArray[Any], groups: NDArray[np.int32]) -> bool:
+        """Tell whether an ensemble that holds this bag should hand its groups on."""
+        if self.oob_score or self.sampling == "uniform":
+            return True
+        return self.sampling in ("stratified", "balanced") and len(
+            set(zip(groups.tolist(), y.tolist(), strict=True))
+        ) == len(np.unique(groups))
 
     def _estimator_or_default(self) -> Any:
         return self._default_estimator() if self.estimator is None else self.estimator

@@ -5,19 +5,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import Pipeline
 
-from bagblend._inputs.targets import factorize
+from bagblend._inputs.targets import factorize, label_codes
+from bagblend._members.evaluation_sets import change_evaluation_sets
+from bagblend._members.nesting import comes_from, final_estimator
 
 
 def needs_numbering(member: Any, y: NDArray[Any]) -> bool:
     """Tell whether the classifier that finally gets the labels ``y`` would refuse them."""
-    if isinstance(member, Pipeline):
-        return needs_numbering(member.steps[-1][1], y)
-    if isinstance(member, GridSearchCV | RandomizedSearchCV):
-        return needs_numbering(member.estimator, y)
-    if not any(base.__module__.startswith("xgboost.") for base in type(member).__mro__):
+    if not comes_from(final_estimator(member)[1], "xgboost"):
         return False
     classes = factorize(y, "y")[0].tolist()
     return bool(classes != list(range(len(classes))))
@@ -31,6 +27,7 @@ class NumberedLabels(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: NDArray[Any], **params: Any) -> Self:
         self.classes_, codes = factorize(y, "y")
+        params = change_evaluation_sets(params, labels=lambda _, y: label_codes(y, self.classes_))
         self.estimator.fit(X, codes, **params)
         return self
 
