@@ -14,12 +14,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "bagblend/execution.hpp"
 #include "bagblend/matrix.hpp"
 #include "runtime/delete_matrix.hpp"
+#include "runtime/function_ref.hpp"
 
 namespace bagblend::bindings {
 
@@ -99,25 +101,21 @@ Enum to_enum(std::string_view name, const std::array<std::string_view, Count>& n
   return static_cast<Enum>(found - names.begin());
 }
 
-// Returns work(execution), run without the GIL and stopped by Ctrl-C.
+void run_without_gil(std::size_t threads, detail::FunctionRef<void(const Execution&)> work,
+                     const py::object& on_progress);
+
+// Returns work(execution), run without the GIL and stopped by Ctrl-C. Use this, never
+// py::gil_scoped_release, which aborts if Python exits meanwhile.
 template <class Work>
 auto run(std::size_t threads, const Work& work, const py::object& on_progress = py::none()) {
-  Execution execution{.threads = threads};
-  // The first poll comes at once. Skipping it spares short calls a wait for the GIL.
-  execution.should_cancel = [is_first = true]() mutable {
-    if (std::exchange(is_first, false)) return false;
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    return false;
-  };
-  if (!on_progress.is_none()) {
-    execution.on_progress = [&on_progress](std::size_t done) {
-      const py::gil_scoped_acquire gil;
-      on_progress(done);
-    };
+  using Result = std::invoke_result_t<Work, const Execution&>;
+  if constexpr (std::is_void_v<Result>) {
+    run_without_gil(threads, work, on_progress);
+  } else {
+    std::optional<Result> result;
+    run_without_gil(threads, [&](const Execution& how) { result.emplace(work(how)); }, on_progress);
+    return std::move(result).value();
   }
-  const py::gil_scoped_release released;
-  return work(execution);
 }
 
 }  // namespace bagblend::bindings

@@ -49,9 +49,17 @@ void bind_dataset(py::module_& module) {
   using Floats = std::optional<Array<double>>;
   const auto hold = [](const py::array& features, const Codes& labels, const Floats& targets,
                        const Floats& weights, const Codes& groups, const Schema& schema) {
-    return HeldDataset{{to_features(features), to_span(labels), to_span(targets), to_span(weights),
-                        to_span(groups), schema},
-                       py::make_tuple(features, labels, targets, weights, groups)};
+    py::list arrays;
+    arrays.append(features);
+    // The core indexes by these after checking them once, so no other thread may write to them.
+    const auto copy = [&](const auto& values) {
+      const auto copied = to_numpy(to_vector(to_span(values)));
+      arrays.append(copied);
+      return std::span(copied.data(), static_cast<std::size_t>(copied.size()));
+    };
+    return HeldDataset{
+        {to_features(features), copy(labels), copy(targets), copy(weights), copy(groups), schema},
+        arrays};
   };
   py::class_<HeldDataset>(module, "Dataset")
       .def(py::init(hold), "features"_a, "labels"_a = py::none(), "targets"_a = py::none(),

@@ -7,6 +7,8 @@
 namespace bagblend::bindings {
 
 void bind_runtime(py::module_& module) {
+  // pybind11 drops the GIL at its first use of NumPy, which must not be left to a daemon thread.
+  static_cast<void>(py::dtype::of<double>());
   module.attr("MAX_COUNT") = kMaxCount;
   module.attr("PROBABILITY_FLOOR") = kProbabilityFloor;
   module.def("available_threads", available_threads);

@@ -5,7 +5,8 @@
 namespace bagblend::detail {
 namespace {
 
-constexpr std::size_t kMaxThreads = 1024;
+// More threads than cores gain nothing, and each takes memory and a share of the system's limit.
+constexpr std::size_t kMaxThreadsPerCore = 4;
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 // About twice what it costs to start and join a thread.
 constexpr double kNanosecondsPerThread = 100'000;
@@ -81,9 +82,10 @@ class Job::Loop {
 
 std::size_t Job::threads() const {
   if (threads_ == 0) {
-    const std::size_t asked = execution_.threads > 0 ? execution_.threads : available_threads();
+    const std::size_t cores = available_threads();
+    const std::size_t asked = execution_.threads > 0 ? execution_.threads : cores;
     std::size_t unset = 0;
-    threads_.compare_exchange_strong(unset, std::min(asked, kMaxThreads));
+    threads_.compare_exchange_strong(unset, std::min(asked, kMaxThreadsPerCore * cores));
   }
   return threads_;
 }
@@ -100,8 +102,9 @@ bool Job::borrow_thread() {
 
 void Job::for_each(std::size_t tasks, double nanoseconds,
                    FunctionRef<void(std::size_t, std::size_t)> body) {
-  const double worth_starting = std::min(nanoseconds / kNanosecondsPerThread, double{kMaxThreads});
-  if (tasks < 2 || worth_starting < 2 || threads() == 1) {
+  const double worth_starting =
+      std::min(nanoseconds / kNanosecondsPerThread, static_cast<double>(tasks));
+  if (worth_starting < 2 || threads() == 1) {
     for (std::size_t task = 0; task < tasks; ++task) {
       checkpoint();
       body(task, 0);
