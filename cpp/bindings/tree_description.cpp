@@ -18,6 +18,14 @@ void bind_tree_description(py::module_& module) {
       "describe_tree",
       [](const Bag& bag, std::size_t member) { return describe_tree(bag.member(member)); }, "bag"_a,
       "member"_a);
+  py::class_<NodeStatistics>(module, "NodeStatistics")
+      .def_readonly("weight", &NodeStatistics::weight)
+      .def_readonly("rows", &NodeStatistics::rows)
+      .def_readonly("variance", &NodeStatistics::variance);
+  module.def(
+      "node_statistics",
+      [](const Bag& bag, std::size_t member) { return node_statistics(bag.member(member)); },
+      "bag"_a, "member"_a);
 }
 
 }  // namespace bagblend::bindings

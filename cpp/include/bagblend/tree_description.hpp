@@ -26,4 +26,17 @@ struct TreeNode {
 /// The nodes in depth-first order, left before right.
 std::vector<TreeNode> describe_tree(const Member& member);
 
+/// The training rows that reached a node. A weight or variance has at least 11 significant digits.
+struct NodeStatistics {
+  /// The sum of each row's weight times the number of times that it was drawn.
+  double weight = 0;
+  /// A row that was drawn twice counts once.
+  std::size_t rows = 0;
+  /// Of the targets, by those weights; 0 for classes.
+  double variance = 0;
+};
+
+/// In the order of describe_tree. Refuses a tree that release 0.1 trained, which has none.
+std::vector<NodeStatistics> node_statistics(const Member& member);
+
 }  // namespace bagblend

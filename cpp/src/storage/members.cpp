@@ -8,10 +8,14 @@
 namespace bagblend::detail {
 namespace {
 
-using MemberReader = MemberPtr (*)(ByteReader&, const ModelShape&);
+using MemberReader = MemberPtr (*)(ByteReader&, const ModelShape&, std::uint32_t version);
 
 MemberReader reader_for(const std::string& learner) {
-  if (learner == "pocket") return PocketMember::read;
+  if (learner == "pocket") {
+    return [](ByteReader& reader, const ModelShape& shape, std::uint32_t /*version*/) {
+      return PocketMember::read(reader, shape);
+    };
+  }
   if (learner == "stump" || learner == "tree") return TreeMember::read;
   refuse(
       "the model file holds members of a learner that this release does not know. Upgrade "
@@ -25,13 +29,13 @@ void write_members(ByteWriter& writer, const BagState& state) {
   for (const MemberPtr& member : state.members) member->write(writer);
 }
 
-Bag read_members(ByteReader& reader, BagState state, std::uint32_t /*version*/) {
+Bag read_members(ByteReader& reader, BagState state, std::uint32_t version) {
   state.shape.columns = state.plan.population().columns;
   require_sound(state.shape.classes <= kMaxClasses, "it has too many classes");
   read(reader, state.data_fingerprint);
   const MemberReader read_member = reader_for(state.learner.name);
   state.members.resize(reader.get_length(sizeof(std::uint64_t)));
-  for (MemberPtr& member : state.members) member = read_member(reader, state.shape);
+  for (MemberPtr& member : state.members) member = read_member(reader, state.shape, version);
   require_sound(reader.at_end(), "it goes on past its last member");
   return Bag(std::move(state));
 }

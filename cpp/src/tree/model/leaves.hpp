@@ -7,8 +7,6 @@
 #include <span>
 #include <vector>
 
-#include "runtime/bytes.hpp"
-
 namespace bagblend::detail {
 
 // What a leaf contributes to a blend.
@@ -27,44 +25,52 @@ struct ClassWeight {
   double weight;
 };
 
-// Leaf k < classes is certain of class k and takes no room. Any other leaf is a run of entries, one
-// for each class present, and its number is `classes` plus the index of the first.
+// The values of leaves 0, 1, ... Each leaf has a *code*: its class if it is certain of one, and
+// otherwise `classes` plus the index of its first entry. It has an entry for each class present, or
+// one for its estimate.
 class Leaves {
  public:
-  // `classes` is 0 for regression.
-  explicit Leaves(std::size_t classes) : classes_(static_cast<std::uint32_t>(classes)) {}
-  static Leaves read(ByteReader& reader, std::size_t classes);
-  void write(ByteWriter& writer) const { writer.put_array(entries_); }
+  // Leaf k is certain of class k. `classes` is 0 for regression.
+  explicit Leaves(std::size_t classes);
+  // No leaves yet.
+  static Leaves with_capacity(std::size_t classes, std::size_t leaves);
 
-  void reserve(std::size_t entries) { entries_.reserve(entries); }
-  std::uint32_t add_estimate(double estimate);
-  // Labels ascend; entries of weight zero are skipped.
-  std::uint32_t add_distribution(std::span<const ClassWeight> weights);
+  void add_estimate(double estimate);
+  void add_certain(std::uint32_t label) { codes_.push_back(label); }
+  // Each class has the probability weight / total. Labels ascend; zeros are skipped.
+  void add_distribution(std::span<const ClassWeight> weights, double total);
 
   [[nodiscard]] std::size_t classes() const { return classes_; }
-  [[nodiscard]] bool is_certain(std::uint32_t leaf) const { return leaf < classes_; }
+  [[nodiscard]] std::size_t size() const { return codes_.size(); }
+  [[nodiscard]] std::size_t end() const { return size(); }
+  [[nodiscard]] bool contains(std::uint32_t leaf) const { return leaf < size(); }
+  [[nodiscard]] std::uint32_t code(std::uint32_t leaf) const { return codes_[leaf]; }
+  // Every code is below this.
+  [[nodiscard]] std::size_t code_limit() const { return classes_ + entries_.size(); }
+  [[nodiscard]] bool is_certain(std::uint32_t leaf) const { return code(leaf) < classes_; }
   [[nodiscard]] bool all_certain() const { return entries_.empty(); }
-  // Every leaf's number is below this.
-  [[nodiscard]] std::size_t end() const { return classes_ + entries_.size(); }
-  [[nodiscard]] bool contains(std::uint32_t leaf) const;
   [[nodiscard]] double estimate(std::uint32_t leaf) const { return entries_[leaf].value; }
-  [[nodiscard]] std::uint32_t vote(std::uint32_t leaf) const {
-    return is_certain(leaf) ? leaf : most_probable(leaf);
+  [[nodiscard]] std::uint32_t vote(std::uint32_t leaf) const { return vote_of_code(code(leaf)); }
+
+  // What a probability or an estimate contributes.
+  static double amount(double value, Signal signal) {
+    return signal == Signal::log_probability ? shifted_log(value) : value;
   }
 
   // Calls take(output, amount) for each output that the leaf adds to: a class, or 0 in regression.
   template <class Take>
   void emit(std::uint32_t leaf, Signal signal, const Take& take) const {
-    const auto amount = [signal](double value) {
-      return signal == Signal::log_probability ? shifted_log(value) : value;
-    };
-    if (is_certain(leaf) || signal == Signal::vote) {
-      take(vote(leaf), amount(1.0));
+    emit_code(classes_ == 0 ? leaf : code(leaf), signal, take);
+  }
+  template <class Take>
+  void emit_code(std::uint32_t code, Signal signal, const Take& take) const {
+    if (code < classes_ || signal == Signal::vote) {
+      take(vote_of_code(code), amount(1.0, signal));
       return;
     }
-    for (const Entry* entry = &entries_[leaf - classes_];; ++entry) {
-      take(entry->label, amount(entry->value));
-      if (entry->is_last != 0) return;
+    for (const Entry* entry = &entries_[code - classes_];; ++entry) {
+      take(entry->label, amount(entry->value, signal));
+      if (entry->is_last) return;
     }
   }
 
@@ -72,14 +78,18 @@ class Leaves {
   struct Entry {
     double value;
     std::uint32_t label;
-    std::uint32_t is_last;
+    bool is_last;
   };
 
   static double shifted_log(double probability);
-  [[nodiscard]] std::uint32_t most_probable(std::uint32_t leaf) const;
-  [[nodiscard]] std::uint32_t next_leaf() const;
+  [[nodiscard]] std::uint32_t vote_of_code(std::uint32_t code) const {
+    return code < classes_ ? code : most_probable(code);
+  }
+  [[nodiscard]] std::uint32_t most_probable(std::uint32_t code) const;
+  [[nodiscard]] std::uint32_t next_code() const;
 
   std::uint32_t classes_;
+  std::vector<std::uint32_t> codes_;
   std::vector<Entry> entries_;
 };
 

@@ -40,30 +40,22 @@ void route_rows(const MatrixView<T> view, const Split* splits, std::span<const s
     for (std::size_t one = 0; one < active; ++one) {
       const std::uint32_t link = links[one];
       const std::uint32_t place = places[one];
-      leaves[place] = link & ~kLeafLink;
+      leaves[place] = leaf_of(link);
       starts[kept] = starts[one];
       places[kept] = place;
       links[kept] = link;
-      kept += link < kLeafLink;
+      kept += !is_leaf(link);
     }
     active = kept;
   }
 }
 
-// Settling NaN's side before the loop leaves one comparison a row.
 template <class T>
-void route_stump(const MatrixView<T> view, const Split split, std::span<const std::uint32_t> rows,
-                 std::uint32_t* leaves) {
-  const std::array sides{split.left & ~kLeafLink, split.right & ~kLeafLink};
-  const auto route_by = [&](auto goes_right) {
+void route_stump(const MatrixView<T> view, const Condition condition,
+                 std::span<const std::uint32_t> rows, std::uint32_t* leaves) {
 #pragma GCC unroll 4
-    for (const std::uint32_t row : rows) *leaves++ = sides[goes_right(view(row, split.column()))];
-  };
-  if (split.missing_goes_left()) {
-    route_by([&](double value) { return value > split.threshold; });
-  } else {
-    route_by([&](double value) { return !(value <= split.threshold); });
-  }
+  for (const std::uint32_t row : rows)
+    *leaves++ = !condition.goes_left(view(row, condition.column));
 }
 
 }  // namespace
@@ -71,11 +63,12 @@ void route_stump(const MatrixView<T> view, const Split split, std::span<const st
 void TreeMember::route(const Features& features, std::span<const std::uint32_t> rows,
                        std::uint32_t* leaves) const {
   if (splits_.empty()) {
-    std::fill_n(leaves, rows.size(), root_ & ~kLeafLink);
+    std::fill_n(leaves, rows.size(), 0);
     return;
   }
   if (splits_.size() == 1) {
-    features.visit([&](const auto& view) { route_stump(view, splits_.front(), rows, leaves); });
+    features.visit(
+        [&](const auto& view) { route_stump(view, splits_[0].condition, rows, leaves); });
     return;
   }
   stream_in(std::as_bytes(splits()), rows.size());

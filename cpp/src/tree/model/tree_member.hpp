@@ -1,4 +1,8 @@
 // The plain form of a fitted tree. A stump is a tree of at most one split.
+//
+// Splits are numbered depth first, left before right, and leaves from left to right. So a parent
+// comes before its children. What is true of an inner node follows from its leaves, and is not
+// kept.
 #pragma once
 
 #include <cstddef>
@@ -8,44 +12,24 @@
 #include <vector>
 
 #include "bag/member.hpp"
+#include "bagblend/tree_description.hpp"
+#include "tree/model/split.hpp"
 
 namespace bagblend::detail {
 
-// A link is the index of a later split, or kLeafLink | the number of a leaf.
-inline constexpr std::uint32_t kLeafLink = 1U << 31U;
-inline constexpr std::uint32_t kMissingGoesLeft = 1U << 31U;
-
-struct Split {
-  // x <= threshold goes left; +infinity splits present from missing.
-  double threshold;
-  // The column, with kMissingGoesLeft set or not.
-  std::uint32_t test;
-  // This split's share of the tree's whole impurity decrease.
-  float importance;
-  std::uint32_t left;
-  std::uint32_t right;
-
-  [[nodiscard]] std::uint32_t column() const { return test & ~kMissingGoesLeft; }
-  [[nodiscard]] bool missing_goes_left() const { return (test & kMissingGoesLeft) != 0; }
-  // The link that a value takes, found without a branch. NaN is neither above nor below a
-  // threshold.
-  [[nodiscard]] std::uint32_t follow(double value) const {
-    const std::uint32_t missing_left = test / kMissingGoesLeft;
-    const std::uint32_t goes_left =
-        std::uint32_t{!(value > threshold)} & (std::uint32_t{value <= threshold} | missing_left);
-    return right ^ ((left ^ right) & (0 - goes_left));
-  }
-};
-
 class TreeMember final : public Member {
  public:
-  // `root` links to split 0, or to a leaf if there are no splits. Every other split has exactly
-  // one parent, which comes before it.
-  TreeMember(std::uint32_t root, std::vector<Split> splits, Leaves leaves);
-  static MemberPtr read(ByteReader& reader, const ModelShape& shape);
+  // For TreeBuilder.
+  TreeMember(std::vector<Split> splits, std::vector<float> importances, Leaves leaves,
+             std::vector<NodeStatistics> leaf_statistics);
+  // `version` is the model file's.
+  static MemberPtr read(ByteReader& reader, const ModelShape& shape, std::uint32_t version);
 
-  [[nodiscard]] std::uint32_t root() const { return root_; }
+  // The link to split 0, or to leaf 0 if there are no splits.
+  [[nodiscard]] std::uint32_t root() const { return splits_.empty() ? kLeafLink : 0; }
   [[nodiscard]] std::span<const Split> splits() const { return splits_; }
+  // Refuses if the tree comes from a version 1 file.
+  [[nodiscard]] std::span<const NodeStatistics> leaf_statistics() const;
 
   [[nodiscard]] bool accepts_missing() const override { return true; }
   void route(const Features& features, std::span<const std::uint32_t> rows,
@@ -60,8 +44,11 @@ class TreeMember final : public Member {
                                                Job& job) const override;
 
  private:
-  std::uint32_t root_;
   std::vector<Split> splits_;
+  // Each split's share of the tree's whole impurity decrease.
+  std::vector<float> importances_;
+  // Empty if they are unknown.
+  std::vector<NodeStatistics> leaf_statistics_;
 };
 
 }  // namespace bagblend::detail

@@ -53,8 +53,11 @@ unsigned height(const ServingNode<Key>* node, unsigned offset_bits, unsigned lim
 
 }  // namespace
 
-ForestSurvey::ForestSurvey(const Ensemble& ensemble, Tickets kind, Job& job)
-    : slots(ensemble.shape.columns), first_nodes{0}, has_table(ensemble.members.size()) {
+ForestSurvey::ForestSurvey(const Ensemble& ensemble, Tickets tickets_for, Job& job)
+    : kind(tickets_for),
+      slots(ensemble.shape.columns),
+      first_nodes{0},
+      has_table(ensemble.members.size()) {
   const std::size_t trees = ensemble.members.size();
   std::size_t most_nodes = 0;
   for (std::size_t index = 0; index < trees; ++index) {
@@ -67,18 +70,17 @@ ForestSurvey::ForestSurvey(const Ensemble& ensemble, Tickets kind, Job& job)
   std::vector<std::uint32_t> highest_leaves(trees);
   const auto survey_tree = [&](std::size_t index, std::size_t /*worker*/) {
     const TreeMember& tree = plain_tree(ensemble, index);
-    const std::uint32_t first_uncertain = kLeafLink | tree.leaves().classes();
-    std::size_t uncertain = tree.root() >= first_uncertain;
-    std::uint32_t highest = std::max(tree.root(), kLeafLink);
+    std::size_t uncertain = 0;
+    for (std::uint32_t leaf = 0; leaf < tree.leaves().size(); ++leaf) {
+      uncertain += !tree.leaves().is_certain(leaf);
+    }
     for (const Split& split : tree.splits()) {
       std::atomic<bool>& flag = is_tested[split.column()];
       if (!flag.load(std::memory_order_relaxed)) flag.store(true, std::memory_order_relaxed);
-      uncertain += std::size_t{split.left >= first_uncertain} + (split.right >= first_uncertain);
-      highest = std::max({highest, split.left, split.right});
     }
     const std::size_t leaves = tree.splits().size() + 1;
     has_table[index] = kind != Tickets::leaves && deserves_table(ensemble, leaves, uncertain);
-    highest_leaves[index] = highest - kLeafLink;
+    highest_leaves[index] = static_cast<std::uint32_t>(tree.leaves().code_limit());
   };
   job.for_each(trees, static_cast<double>(first_nodes.back()), survey_tree);
 
@@ -150,22 +152,24 @@ void ForestLayout<Key>::build_nodes(std::size_t index) {
     const std::size_t left = 2 * number + 1;
     const std::size_t at = place_of_split[number];
     const std::size_t offset = survey_.slots[split.column()] * kTileRows<Key> +
-                               std::size_t{split.missing_goes_left()} * second_copy();
+                               std::size_t{split.condition.missing_goes_left} * second_copy();
     nodes[at] = {static_cast<Key>((left - at) << offset_bits_ | offset),
-                 threshold_key<Key>(split.threshold)};
+                 threshold_key<Key>(split.condition.threshold)};
     place(split.left, left);
     place(split.right, left + 1);
   }
 
   const bool has_table = survey_.has_table[index] != 0;
-  if (!has_table && (ensemble_.signal != Signal::vote || tree.leaves().all_certain())) return;
+  if (survey_.kind == Tickets::leaves) return;
   const std::size_t outputs = ensemble_.shape.outputs();
   std::vector<double>& table = trees_[index].table;
   if (has_table) table.assign(leaves * outputs, 0.0);
   for (std::size_t row = 0; row < leaves; ++row) {
     Key& threshold = nodes[places_of_leaves[row]].threshold;
     const auto leaf = static_cast<std::uint32_t>(~threshold);
-    threshold = ~static_cast<Key>(has_table ? row : tree.leaves().vote(leaf));
+    threshold = ~static_cast<Key>(has_table                          ? row
+                                  : ensemble_.signal == Signal::vote ? tree.leaves().vote(leaf)
+                                                                     : tree.leaves().code(leaf));
     if (!has_table) continue;
     tree.leaves().emit(leaf, ensemble_.signal, [&](std::uint32_t output, double amount) {
       table[row * outputs + output] = ensemble_.weights[index] * amount;

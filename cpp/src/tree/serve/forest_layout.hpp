@@ -77,6 +77,7 @@ enum class Tickets : std::uint8_t { quickest_to_sum, leaves };
 struct ForestSurvey {
   ForestSurvey(const Ensemble& ensemble, Tickets kind, Job& job);
 
+  Tickets kind;
   // The column of each slot, ascending; never empty.
   std::vector<std::uint32_t> columns;
   // The slot of each column that has one.

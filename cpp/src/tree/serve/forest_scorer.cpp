@@ -86,10 +86,7 @@ class ForestScorer final : public Scorer {
         swings_(trees() + 1),
         steps_per_row_(trees() *
                        static_cast<std::size_t>(std::bit_width(forest_.nodes() / trees()))) {
-    if (ensemble.shape.classes > 0) {
-      ensemble.members[0]->leaves().emit(0, ensemble.signal,
-                                         [&](std::uint32_t, double amount) { certain_ = amount; });
-    }
+    if (ensemble.shape.classes > 0) certain_ = Leaves::amount(1, ensemble.signal);
     for (std::size_t tree = trees(); tree-- > 0;) {
       swings_[tree] = swings_[tree + 1] + std::abs(ensemble.weights[tree]) * certain_;
     }
@@ -152,7 +149,7 @@ class ForestScorer final : public Scorer {
       if (leaf < outputs) [[likely]] {
         sums[leaf] += certain;
       } else {
-        ensemble.members[tree]->leaves().emit(
+        ensemble.members[tree]->leaves().emit_code(
             leaf, ensemble.signal,
             [&](std::uint32_t label, double amount) { sums[label] += weight * amount; });
       }

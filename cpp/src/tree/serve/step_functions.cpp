@@ -91,7 +91,8 @@ StepFunction fold_column(const Ensemble& ensemble, std::span<const Cut> cuts) {
     for (; below != cuts.end() && below->threshold == thresholds[step - 1]; ++below) {
       const Split& split = stump_at(ensemble, below->member).splits()[0];
       add_leaf(ensemble, below->member, split.right, running.data());
-      add_leaf(ensemble, below->member, split.missing_goes_left() ? split.left : split.right,
+      add_leaf(ensemble, below->member,
+               split.condition.missing_goes_left ? split.left : split.right,
                &sums[steps * outputs]);
     }
     add_running(step);
@@ -175,7 +176,7 @@ std::unique_ptr<Scorer> fold_stumps(const Ensemble& ensemble, Job& job) {
     if (stump.splits().empty()) {
       add_leaf(ensemble, member, stump.root(), constant.data());
     } else {
-      cuts.push_back({stump.splits()[0].threshold, stump.splits()[0].column(), member});
+      cuts.push_back({stump.splits()[0].condition.threshold, stump.splits()[0].column(), member});
     }
   }
   job.checkpoint();

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <utility>
+#include <vector>
 
-#include "tree/model/tree_member.hpp"
+#include "tree/model/tree_builder.hpp"
 #include "tree/train/growth.hpp"
 #include "tree/train/splits/choice.hpp"
 
@@ -12,27 +12,37 @@ namespace {
 
 class LeafMaker {
  public:
-  explicit LeafMaker(const Plot& plot) : plot_(plot), leaves_(plot.training.shape.classes) {}
+  LeafMaker(const Training& training, TreeBuilder& builder)
+      : training_(training), builder_(builder) {}
 
-  // The link to a new leaf of the samples [first, end).
-  std::uint32_t add(std::size_t first, std::size_t end) {
-    const Samples samples = plot_.samples.part(first, end - first);
-    return kLeafLink | (leaves_.classes() == 0 ? add_mean(samples) : add_classes(samples));
+  void add(const Samples& samples) {
+    const RelativeWeights weight_of(training_.weights, samples);
+    if (training_.shape.classes == 0) {
+      const TargetMoments moments = target_moments(
+          samples.size(), [&](std::size_t index) { return samples.targets[index]; }, weight_of);
+      builder_.add_estimate(moments.mean, {PowerOfTwo(weight_of.exponent())(moments.weight),
+                                           samples.size(), moments.variance});
+      return;
+    }
+    const std::span<const std::uint32_t> labels = samples.labels;
+    double weight = 0;
+    bool is_pure = true;
+    for (std::size_t index = 0; index < labels.size(); ++index) {
+      weight += weight_of(index);
+      is_pure &= labels[index] == labels[0];
+    }
+    const NodeStatistics statistics{PowerOfTwo(weight_of.exponent())(weight), samples.size()};
+    if (is_pure) {
+      builder_.add_class(labels[0], statistics);
+    } else {
+      builder_.add_class_weights(class_weights(labels, weight_of), statistics);
+    }
   }
-  Leaves& leaves() { return leaves_; }
 
  private:
-  std::uint32_t add_mean(const Samples& samples) {
-    const RelativeWeights weight_of(plot_.training.weights, samples);
-    return leaves_.add_estimate(leaf_estimate(
-        samples.size(), [&](std::size_t index) { return samples.targets[index]; }, weight_of));
-  }
-
-  std::uint32_t add_classes(const Samples& samples) {
-    const std::span<const std::uint32_t> labels = samples.labels;
-    if (std::ranges::equal(labels.first(labels.size() - 1), labels.subspan(1))) return labels[0];
-    const RelativeWeights weight_of(plot_.training.weights, samples);
-    by_label_.resize(leaves_.classes());
+  std::span<const ClassWeight> class_weights(std::span<const std::uint32_t> labels,
+                                             const RelativeWeights& weight_of) {
+    by_label_.resize(training_.shape.classes);
     present_.clear();
     for (std::size_t index = 0; index < labels.size(); ++index) {
       double& sum = by_label_[labels[index]];
@@ -42,30 +52,31 @@ class LeafMaker {
     }
     std::ranges::sort(present_, {}, &ClassWeight::label);
     for (ClassWeight& entry : present_) entry.weight = std::exchange(by_label_[entry.label], 0.0);
-    return leaves_.add_distribution(present_);
+    return present_;
   }
 
-  const Plot& plot_;
-  Leaves leaves_;
+  const Training& training_;
+  TreeBuilder& builder_;
   // All zero between leaves.
   std::vector<double> by_label_;
   std::vector<ClassWeight> present_;
 };
 
-// Left to the end, where the cache misses of many splits overlap.
-void set_tests(const Features& features, std::span<const Fork> forks, std::span<Split> splits) {
+// In a loop of its own, the cache misses of many splits overlap.
+std::vector<double> find_thresholds(const Features& features, std::span<const Fork> forks) {
+  std::vector<double> thresholds(forks.size());
   features.visit([&](const auto& view) {
-    for (std::size_t index = 0; index < forks.size(); ++index) {
-      Split& split = splits[index];
-      split.test = forks[index].test;
-      const double low = view(forks[index].low_row, split.column());
-      const double high = view(forks[index].high_row, split.column());
-      split.threshold = std::isnan(high) ? kAbovePresent : threshold_between(low, high);
-    }
+    std::ranges::transform(forks, thresholds.begin(), [&](const Fork& fork) {
+      const double low = view(fork.low_row, fork.column);
+      const double high = view(fork.high_row, fork.column);
+      return std::isnan(high) ? kAbovePresent : threshold_between(low, high);
+    });
   });
+  return thresholds;
 }
 
-void set_importances(std::span<const Fork> forks, std::span<Split> splits) {
+std::vector<float> find_importances(std::span<const Fork> forks) {
+  if (forks.empty()) return {};
   const int unit = std::ranges::max(forks, {}, &Fork::unit_exponent).unit_exponent;
   const auto decrease = [unit](const Fork& fork) {
     return fork.unit_exponent == unit ? fork.decrease
@@ -73,44 +84,37 @@ void set_importances(std::span<const Fork> forks, std::span<Split> splits) {
   };
   double total = 0;
   for (const Fork& fork : forks) total += decrease(fork);
-  for (std::size_t index = 0; index < forks.size(); ++index) {
-    splits[index].importance = total > 0 ? static_cast<float>(decrease(forks[index]) / total) : 0;
-  }
+  std::vector<float> importances(forks.size());
+  std::ranges::transform(forks, importances.begin(), [&](const Fork& fork) {
+    return total > 0 ? static_cast<float>(decrease(fork) / total) : 0;
+  });
+  return importances;
 }
 
 }  // namespace
 
 MemberPtr assemble_tree(const Plot& plot, std::span<const Fork> forks) {
-  LeafMaker leaves(plot);
-  if (plot.training.shape.classes == 0) leaves.leaves().reserve(forks.size() + 1);
-  std::vector<Split> splits(forks.size());
+  const std::vector<double> thresholds = find_thresholds(plot.training.features, forks);
+  const std::vector<float> importances = find_importances(forks);
+  TreeBuilder builder(plot.training.shape.classes, forks.size());
+  LeafMaker leaves(plot.training, builder);
 
-  // A range is a leaf unless it is the next fork's.
-  struct Branch {
-    std::size_t first;
-    std::size_t end;
-    std::uint32_t* link;
-  };
-  std::uint32_t root = 0;
-  std::uint32_t next = 0;
-  std::vector<Branch> pending{{0, plot.samples.size(), &root}};
-  while (!pending.empty()) {
-    const auto [first, end, link] = pending.back();
+  // A range of samples is a leaf unless it is the next fork's.
+  std::vector<std::pair<std::size_t, std::size_t>> pending{{0, plot.samples.size()}};
+  for (std::size_t next = 0; !pending.empty();) {
+    const auto [first, end] = pending.back();
     pending.pop_back();
     if (next == forks.size() || forks[next].first != first || forks[next].end != end) {
-      *link = leaves.add(first, end);
+      leaves.add(plot.samples.part(first, end - first));
       continue;
     }
-    pending.push_back({forks[next].middle, end, &splits[next].right});
-    pending.push_back({first, forks[next].middle, &splits[next].left});
-    *link = next++;
+    const Fork& fork = forks[next];
+    builder.add_split({thresholds[next], fork.column, fork.missing_left}, importances[next]);
+    pending.emplace_back(fork.middle, end);
+    pending.emplace_back(first, fork.middle);
+    ++next;
   }
-
-  if (!forks.empty()) {
-    set_tests(plot.training.features, forks, splits);
-    set_importances(forks, splits);
-  }
-  return std::make_shared<TreeMember>(root, std::move(splits), std::move(leaves.leaves()));
+  return builder.finish();
 }
 
 }  // namespace bagblend::detail

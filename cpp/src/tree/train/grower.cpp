@@ -4,7 +4,6 @@
 #include <functional>
 #include <utility>
 
-#include "tree/model/tree_member.hpp"
 #include "tree/train/partition.hpp"
 
 namespace bagblend::detail {
@@ -180,7 +179,8 @@ Fork Grower::partition(const Plot& plot, const Bud& bud, const Candidate& split)
   return {.first = bud.first,
           .middle = bud.first + parting.left_size,
           .end = bud.first + bud.size,
-          .test = split.column | (missing_left ? kMissingGoesLeft : 0),
+          .column = split.column,
+          .missing_left = missing_left,
           .low_row = parting.low_row,
           .high_row = parting.high_row,
           .decrease = node_.decrease(split.score),

@@ -46,8 +46,8 @@ struct Fork {
   std::uint32_t first;
   std::uint32_t middle;
   std::uint32_t end;
-  // As in Split.
-  std::uint32_t test;
+  std::uint32_t column;
+  bool missing_left;
   // The rows whose values the threshold lies between; the higher may be missing.
   std::uint32_t low_row;
   std::uint32_t high_row;

@@ -47,8 +47,9 @@ double scale_weighted_targets(const Training& training, TargetRange targets, Nod
   const RelativeWeights weight_of(training.weights, node.samples);
   const int range = range_exponent(targets.low, targets.high);
   std::ranges::transform(node.samples.targets, amounts.begin(), PowerOfTwo(-range));
-  const double mean =
-      leaf_estimate(node.size(), [&](std::size_t index) { return amounts[index]; }, weight_of);
+  const double mean = target_moments(
+                          node.size(), [&](std::size_t index) { return amounts[index]; }, weight_of)
+                          .mean;
   const double centre =
       std::ranges::min(amounts, {}, [mean](double target) { return std::abs(target - mean); });
 

@@ -110,22 +110,37 @@ class TargetScale {
   double centre_ = 0;
 };
 
-// The weighted mean of a leaf's targets, taken in ascending order of row. It sums differences from
-// the first target, so offsets cost no precision and a pure leaf holds exactly its target.
+struct TargetMoments {
+  double weight;
+  double mean;
+  // Infinite if it overflows.
+  double variance;
+};
+
+// Takes the targets in ascending order of row. It sums differences from the first target, so
+// offsets cost no precision and the mean of equal targets is exactly that target.
 template <class TargetOf, class WeightOf>
-double leaf_estimate(std::size_t rows, const TargetOf& target_of, const WeightOf& weight_of) {
-  const auto mean_in = [&](double unit) {
+TargetMoments target_moments(std::size_t rows, const TargetOf& target_of,
+                             const WeightOf& weight_of) {
+  const auto moments_in = [&](double unit) {
     const double anchor = target_of(0) * unit;
     double sum = 0;
+    double squares = 0;
     double weight = 0;
     for (std::size_t index = 0; index < rows; ++index) {
-      sum += weight_of(index) * (target_of(index) * unit - anchor);
+      const double difference = target_of(index) * unit - anchor;
+      const double weighted = weight_of(index) * difference;
+      sum += weighted;
+      squares += weighted * difference;
       weight += weight_of(index);
     }
-    return (anchor + sum / weight) / unit;
+    const double shift = sum / weight;
+    const double variance =
+        std::isfinite(squares) ? std::max(0.0, squares / weight - shift * shift) : HUGE_VAL;
+    return TargetMoments{weight, (anchor + shift) / unit, variance / unit / unit};
   };
-  const double mean = mean_in(1.0);
-  return std::isfinite(mean) ? mean : mean_in(0x1p-64);
+  const TargetMoments moments = moments_in(1.0);
+  return std::isfinite(moments.mean) ? moments : moments_in(0x1p-64);
 }
 
 }  // namespace bagblend::detail

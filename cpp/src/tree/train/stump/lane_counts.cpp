@@ -71,6 +71,32 @@ void LaneCounts::draw(const Sampler& sampler, std::size_t first, std::size_t bag
   }
 }
 
+void LaneCounts::add_distinct(std::span<const std::uint32_t> rows,
+                              PerLane<std::uint32_t>& distinct) const {
+  constexpr std::size_t kMostPerByte = 255;
+  for (std::size_t first = 0; first < rows.size(); first += kMostPerByte) {
+    std::array<Bytes, kBagLanes / kSquare> drawn{};
+    for (const std::uint32_t row :
+         rows.subspan(first, std::min(kMostPerByte, rows.size() - first))) {
+      std::array<Bytes, kBagLanes / kSquare> any{};
+      for (const CountPlane& plane : planes_) {
+        for (std::size_t part = 0; part < any.size(); ++part) {
+          Bytes digits;
+          std::memcpy(&digits, &plane[(row & kMaxCount) * kBagLanes + part * kSquare], kSquare);
+          any[part] |= digits;
+        }
+      }
+      // True is -1.
+      for (std::size_t part = 0; part < any.size(); ++part) {
+        drawn[part] -= reinterpret_cast<Bytes>(any[part] != 0);
+      }
+    }
+    for (std::size_t byte = 0; byte < kBagLanes; ++byte) {
+      distinct[lane_of(byte)] += drawn[byte / kSquare][byte % kSquare];
+    }
+  }
+}
+
 [[gnu::noinline]] void LaneCounts::carry(std::size_t place) {
   for (std::size_t plane = 1;; ++plane) {
     if (plane == planes_.size()) planes_.emplace_back(rows_ * kBagLanes, 0);

@@ -66,6 +66,9 @@ class LaneCounts {
     }
     return count;
   }
+  // Adds 1 to each lane's entry of `distinct` for each of these rows that it drew. Ignores a row's
+  // top bit, so that it can take a part of BlockedColumn::sorted.
+  void add_distinct(std::span<const std::uint32_t> rows, PerLane<std::uint32_t>& distinct) const;
 
  private:
   // Lanes are interleaved so that shifts and masks, which every instruction set has, widen a line

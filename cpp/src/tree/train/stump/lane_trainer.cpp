@@ -148,15 +148,9 @@ class LaneTrainer final : public Trainer {
     space.search->run(space.counts, column_users(batch.first, lanes), space.lanes);
     LaneSet rough = 0;
     for_each_lane(lanes, [&](std::size_t lane) {
-      const Lane& state = space.lanes[lane];
-      if (state.shortlist) {
-        rough |= only(lane);
-      } else {
-        batch.members[lane] = is_regression()
-                                  ? space.maker.regressor(batch.first + lane, lane, state)
-                                  : space.maker.classifier(lane, state);
-      }
+      if (space.lanes[lane].shortlist) rough |= only(lane);
     });
+    space.maker.make(batch.first, lanes & ~rough, space.lanes, batch.members);
     const std::size_t offered = training_.sampler.columns_per_member() * std::popcount(lanes);
     if (rough != 0 && 2 * settle_shortlists(batch, rough) > offered) shortlists_pay_ = false;
     return lanes;

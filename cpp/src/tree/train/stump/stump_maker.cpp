@@ -1,7 +1,7 @@
 #include "tree/train/stump/stump_maker.hpp"
 
+#include <algorithm>
 #include <functional>
-#include <memory>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -15,11 +15,54 @@ double total_of(std::span<const double> counts) {
   return std::accumulate(counts.begin(), counts.end(), 0.0);
 }
 
-MemberPtr constant_member(std::uint32_t leaf, Leaves leaves) {
-  return std::make_shared<TreeMember>(kLeafLink | leaf, std::vector<Split>{}, std::move(leaves));
+}  // namespace
+
+void StumpMaker::make(std::size_t first_member, LaneSet lanes, const PerLane<Lane>& states,
+                      std::span<MemberPtr> members) {
+  std::vector<std::size_t> listed;
+  for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
+    if ((lanes & only(lane)) != 0) listed.push_back(lane);
+  }
+  if (training_.shape.classes == 0 || listed.empty()) {
+    for (const std::size_t lane : listed) {
+      members[lane] = regressor(first_member + lane, lane, states[lane]);
+    }
+    return;
+  }
+  all_rows_.resize(training_.features.rows());
+  std::iota(all_rows_.begin(), all_rows_.end(), 0U);
+  PerLane<std::uint32_t> rows{};
+  counts_.add_distinct(all_rows_, rows);
+  const PerLane<std::uint32_t> left_rows = rows_on_left(listed, states);
+  for (const std::size_t lane : listed) {
+    members[lane] = classifier(lane, states[lane], rows[lane], left_rows[lane]);
+  }
 }
 
-}  // namespace
+// Each lane's distinct rows left of its split. Lanes that chose one column share a pass over it.
+PerLane<std::uint32_t> StumpMaker::rows_on_left(std::vector<std::size_t> lanes,
+                                                const PerLane<Lane>& states) const {
+  std::erase_if(lanes, [&](std::size_t lane) { return !states[lane].best.exists(); });
+  std::ranges::sort(lanes, {}, [&](std::size_t lane) {
+    return std::pair(states[lane].best.column, states[lane].best.position);
+  });
+  PerLane<std::uint32_t> left_rows{};
+  for (auto lane = lanes.begin(); lane != lanes.end();) {
+    training_.job.checkpoint();
+    const std::uint32_t index = states[*lane].best.column;
+    const BlockedColumn& column = columns_[index];
+    PerLane<std::uint32_t> missing{};
+    counts_.add_distinct(column.sorted.subspan(column.present()), missing);
+    PerLane<std::uint32_t> below{};
+    for (std::size_t done = 0; lane != lanes.end() && states[*lane].best.column == index; ++lane) {
+      const Candidate& best = states[*lane].best;
+      counts_.add_distinct(column.sorted.subspan(done, best.position - done), below);
+      done = best.position;
+      left_rows[*lane] = below[*lane] + (best.missing_left ? missing[*lane] : 0);
+    }
+  }
+  return left_rows;
+}
 
 // Between the bag's nearest values on either side of the best position.
 double StumpMaker::threshold(std::size_t lane, const Candidate& best) const {
@@ -38,38 +81,38 @@ double StumpMaker::threshold(std::size_t lane, const Candidate& best) const {
   });
 }
 
-// The best split, still without its leaves.
-Split StumpMaker::best_split(std::size_t lane, const Lane& state) const {
+Condition StumpMaker::add_split(TreeBuilder& builder, std::size_t lane, const Lane& state) const {
   const double left = total_of(state.left);
   const bool missing_left = state.saw_missing
                                 ? state.best.missing_left
                                 : unseen_missing_goes_left(left, total_of(state.totals) - left);
-  return {.threshold = threshold(lane, state.best),
-          .test = state.best.column | (missing_left ? kMissingGoesLeft : 0),
-          .importance = state.best.score > state.unsplit_score ? 1.0F : 0.0F,
-          .left = kLeafLink,
-          .right = kLeafLink};
+  const Condition condition{threshold(lane, state.best), state.best.column, missing_left};
+  builder.add_split(condition, state.best.score > state.unsplit_score ? 1.0F : 0.0F);
+  return condition;
 }
 
-MemberPtr StumpMaker::classifier(std::size_t lane, const Lane& state) {
+MemberPtr StumpMaker::classifier(std::size_t lane, const Lane& state, std::size_t rows,
+                                 std::size_t left_rows) {
   const std::size_t classes = training_.shape.classes;
-  Leaves leaves(classes);
-  const auto add_leaf = [&](const auto& weight_of) {
+  TreeBuilder builder(classes, 1);
+  const auto add_leaf = [&](std::size_t leaf_rows, const auto& weight_of) {
     class_weights_.resize(classes);
+    double weight = 0;
     for (std::uint32_t label = 0; label < classes; ++label) {
       class_weights_[label] = {label, weight_of(label)};
+      weight += weight_of(label);
     }
-    return leaves.add_distribution(class_weights_);
+    builder.add_class_weights(class_weights_, {weight, leaf_rows});
   };
-  if (!state.best.exists()) {
-    const std::uint32_t leaf = add_leaf([&](std::size_t label) { return state.totals[label]; });
-    return constant_member(leaf, std::move(leaves));
+  if (state.best.exists()) {
+    add_split(builder, lane, state);
+    add_leaf(left_rows, [&](std::size_t label) { return state.left[label]; });
+    add_leaf(rows - left_rows,
+             [&](std::size_t label) { return state.totals[label] - state.left[label]; });
+  } else {
+    add_leaf(rows, [&](std::size_t label) { return state.totals[label]; });
   }
-  Split split = best_split(lane, state);
-  split.left |= add_leaf([&](std::size_t label) { return state.left[label]; });
-  split.right |=
-      add_leaf([&](std::size_t label) { return state.totals[label] - state.left[label]; });
-  return std::make_shared<TreeMember>(0, std::vector{split}, std::move(leaves));
+  return builder.finish();
 }
 
 // Estimates come from the targets themselves, not from their fixed-point sums.
@@ -78,24 +121,25 @@ MemberPtr StumpMaker::regressor(std::size_t member, std::size_t lane, const Lane
   training_.sampler.tally(member, tally_);
   const std::span<const double> targets = training_.targets;
 
-  Leaves leaves(0);
+  TreeBuilder builder(0, 1);
   const auto add_leaf = [&](std::size_t rows, const auto& entry) {
-    return leaves.add_estimate(leaf_estimate(
+    const TargetMoments moments = target_moments(
         rows, [&](std::size_t index) { return targets[tally_.rows[entry(index)]]; },
-        [&](std::size_t index) { return static_cast<double>(tally_.counts[entry(index)]); }));
+        [&](std::size_t index) { return static_cast<double>(tally_.counts[entry(index)]); });
+    builder.add_estimate(moments.mean, {moments.weight, rows, moments.variance});
   };
-  if (!state.best.exists()) {
-    const std::uint32_t leaf = add_leaf(tally_.rows.size(), std::identity{});
-    return constant_member(leaf, std::move(leaves));
+  if (state.best.exists()) {
+    divide(add_split(builder, lane, state));
+    for (const auto& side : sides_) {
+      add_leaf(side.size(), [&](std::size_t index) { return side[index]; });
+    }
+  } else {
+    add_leaf(tally_.rows.size(), std::identity{});
   }
-  Split split = best_split(lane, state);
-  divide(split);
-  split.left |= add_leaf(sides_[0].size(), [&](std::size_t index) { return sides_[0][index]; });
-  split.right |= add_leaf(sides_[1].size(), [&](std::size_t index) { return sides_[1][index]; });
-  return std::make_shared<TreeMember>(0, std::vector{split}, std::move(leaves));
+  return builder.finish();
 }
 
-void StumpMaker::divide(const Split& split) {
+void StumpMaker::divide(const Condition condition) {
   const std::span<const std::uint32_t> rows = tally_.rows;
   auto& left = sides_[0];
   auto& right = sides_[1];
@@ -103,11 +147,9 @@ void StumpMaker::divide(const Split& split) {
   right.resize(rows.size());
   std::size_t lefts = 0;
   training_.features.visit([&](const auto& view) {
-    const bool missing_left = split.missing_goes_left();
     for (std::uint32_t entry = 0; entry < rows.size(); ++entry) {
-      const double value = view(rows[entry], split.column());
       left[lefts] = right[entry - lefts] = entry;
-      lefts += missing_left ? !(value > split.threshold) : value <= split.threshold;
+      lefts += condition.goes_left(view(rows[entry], condition.column));
     }
   });
   left.resize(lefts);

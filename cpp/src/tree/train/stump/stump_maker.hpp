@@ -1,13 +1,14 @@
-// Turns the result of a lane's exact search into a member. One thread's workspace.
+// Turns the results of the lanes' exact search into members. One thread's workspace.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "bag/trainer.hpp"
-#include "tree/model/tree_member.hpp"
+#include "tree/model/tree_builder.hpp"
 #include "tree/train/stump/search.hpp"
 
 namespace bagblend::detail {
@@ -17,18 +18,26 @@ class StumpMaker {
   StumpMaker(const Training& training, const BlockedColumns& columns, const LaneCounts& counts)
       : training_(training), columns_(columns), counts_(counts) {}
 
-  MemberPtr classifier(std::size_t lane, const Lane& state);
-  MemberPtr regressor(std::size_t member, std::size_t lane, const Lane& state);
+  // Writes members[lane] for each of `lanes`. Lane 0 holds the member numbered `first_member`.
+  void make(std::size_t first_member, LaneSet lanes, const PerLane<Lane>& states,
+            std::span<MemberPtr> members);
 
  private:
   [[nodiscard]] double threshold(std::size_t lane, const Candidate& best) const;
-  [[nodiscard]] Split best_split(std::size_t lane, const Lane& state) const;
-  void divide(const Split& split);
+  Condition add_split(TreeBuilder& builder, std::size_t lane, const Lane& state) const;
+  [[nodiscard]] PerLane<std::uint32_t> rows_on_left(std::vector<std::size_t> lanes,
+                                                    const PerLane<Lane>& states) const;
+  MemberPtr classifier(std::size_t lane, const Lane& state, std::size_t rows,
+                       std::size_t left_rows);
+  MemberPtr regressor(std::size_t member, std::size_t lane, const Lane& state);
+  void divide(Condition condition);
 
   const Training& training_;
   const BlockedColumns& columns_;
   const LaneCounts& counts_;
   std::vector<ClassWeight> class_weights_;
+  // 0, 1, ... for each row.
+  std::vector<std::uint32_t> all_rows_;
   Tally tally_;
   // Indices into the tally, for each side.
   std::array<Buffer<std::uint32_t>, 2> sides_;

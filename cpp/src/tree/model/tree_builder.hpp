@@ -1,0 +1,43 @@
+// Makes a TreeMember from its nodes, which are added depth first, left before right.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tree/model/tree_member.hpp"
+
+namespace bagblend::detail {
+
+class TreeBuilder {
+ public:
+  // `classes` is 0 for regression. `splits` only reserves room.
+  TreeBuilder(std::size_t classes, std::size_t splits);
+
+  // `importance` is the split's share of the tree's whole impurity decrease.
+  void add_split(const Condition& condition, float importance);
+
+  // Each adds a leaf. A tree whose statistics are unknown gives every leaf 0 rows.
+  void add_estimate(double estimate, const NodeStatistics& statistics);
+  void add_class(std::uint32_t label, const NodeStatistics& statistics);
+  // Labels ascend, and weights are in any unit. Zeros are skipped.
+  void add_class_weights(std::span<const ClassWeight> weights, const NodeStatistics& statistics);
+  // The same, but the weights are kept as they are.
+  void add_probabilities(std::span<const ClassWeight> weights, const NodeStatistics& statistics);
+
+  [[nodiscard]] MemberPtr finish();
+
+ private:
+  void attach(std::uint32_t link);
+  void attach_leaf(const NodeStatistics& statistics);
+
+  std::vector<Split> splits_;
+  std::vector<float> importances_;
+  Leaves leaves_;
+  std::vector<NodeStatistics> statistics_;
+  // The splits that still lack a child, from the root down.
+  std::vector<std::uint32_t> open_;
+};
+
+}  // namespace bagblend::detail
