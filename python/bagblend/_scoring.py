@@ -82,7 +82,8 @@ def check_scoring(
     estimate = target + np.pi / 8 if classes is None else _leaning_to(target, len(classes))
     try:
         try:
-            metric.score(estimate, target, sample_weight, X)
+            with np.errstate(over="ignore", invalid="ignore"):
+                metric.score(estimate, target, sample_weight, X)
         except AttributeError:
             metric = replace(metric, needs_decisions=True)
             metric.score(estimate, target, sample_weight, X)
@@ -95,6 +96,12 @@ def check_scoring(
             f"scoring={scoring!r} cannot score predictions of {kind}: {error}\n{remedy}"
         ) from error
     return metric
+
+
+def reads_features(scoring: Scoring | None) -> bool:
+    """Tell whether ``scoring`` is a scorer of the user's own, which may read ``X`` itself."""
+    is_made = hasattr(scoring, "set_score_request")
+    return callable(scoring) and not is_made and not is_plain_metric(scoring)
 
 
 def is_plain_metric(scoring: Any) -> bool:

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from bagblend.rules import Linear
+from bagblend.rules import Best
 from bagblend.rules._gram import grams_by_fold
 from reference.predictions import numbers
 
@@ -27,12 +27,14 @@ def test_gram_matrices_equal_numpys_for_any_thread_count(shape, dtype, layout):
     assert_array_equal(one, three)
 
 
-def test_blas_threads_change_no_bit_and_are_left_as_they_were():
-    P, y = numbers(600, 300)
-    weights = []
-    for threads in (1, 2):
-        with threadpool_limits(threads, user_api="blas"):
-            before = threadpool_info()
-            weights.append(Linear(False, l2=0.1).fit(P, y).weights_)
-            assert threadpool_info() == before
-    assert_array_equal(*weights)
+def test_a_fit_never_limits_the_blas_threads_of_the_process():
+    seen = []
+
+    def spy(y_true, y_pred):
+        seen.append(threadpool_info())
+        return np.abs(y_true - y_pred).mean()
+
+    with threadpool_limits(2, user_api="blas"):
+        Best(spy).fit(*numbers(20, 2))
+        assert all(info == threadpool_info() for info in seen)
+    assert seen

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 from scipy.special import expit
 
-from bagblend.rules import Linear, Uniform, Votes, _least_squares, _log_loss, _softmax
+from bagblend.rules import Linear, Uniform, Votes, _log_loss, _softmax
 from bagblend.rules._quadratic import Quadratic
 from reference.blends import softmax_weights
 from reference.predictions import numbers, probabilities
@@ -12,69 +12,68 @@ from reference.predictions import numbers, probabilities
 
 @pytest.fixture(params=["matrix", "matrix-free"])
 def tolerance(request, monkeypatch):
-    """Runs a test on both solvers, and gives the precision of each."""
+    """Runs a test on both solvers of the log loss, and gives the precision of each."""
     if request.param == "matrix":
         return 1e-9
-    monkeypatch.setattr(_least_squares, "MAX_GRAM_MEMBERS", 0)
     monkeypatch.setattr(_log_loss, "MAX_NEWTON_PARAMETERS", 0)
     return 1e-4
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_without_a_penalty_it_equals_nnls_and_lstsq(seed, tolerance):
+def test_without_a_penalty_it_equals_nnls_and_lstsq(seed):
     P, y = numbers(200, 20, seed)
-    assert_allclose(Linear(l2=0).fit(P, y).weights_, nnls(P, y)[0], atol=tolerance)
+    assert_allclose(Linear(l2=0).fit(P, y).weights_, nnls(P, y)[0], atol=1e-9)
     free = Linear(positive=False, l2=0).fit(P, y)
-    assert_allclose(free.weights_, np.linalg.lstsq(P, y)[0], atol=tolerance)
+    assert_allclose(free.weights_, np.linalg.lstsq(P, y)[0], atol=1e-9)
 
 
-def test_weights_and_an_intercept_equal_weighted_lstsq(tolerance):
+def test_weights_and_an_intercept_equal_weighted_lstsq():
     P, y = numbers()
     weights = np.random.default_rng(0).integers(0, 4, len(y))
     rule = Linear(False, fit_intercept=True, l2=0).fit(P, y + 5, sample_weight=weights)
     rows = np.column_stack([P, np.ones(len(y))]).repeat(weights, axis=0)
     expected = np.linalg.lstsq(rows, (y + 5).repeat(weights))[0]
-    assert_allclose([*rule.weights_, rule.intercept_], expected, atol=tolerance)
+    assert_allclose([*rule.weights_, rule.intercept_], expected, atol=1e-9)
 
 
-def test_the_penalty_is_the_documented_one(tolerance):
+def test_the_penalty_is_the_documented_one():
     P, y = numbers()
     root = np.sqrt(len(y) * 0.5 * (P - y[:, None]).var(axis=0).min())
     expected = nnls(np.vstack([P, root * np.eye(6)]), np.append(y, [root / 6] * 6))[0]
-    assert_allclose(Linear(l2=0.5).fit(P, y).weights_, expected, atol=tolerance)
+    assert_allclose(Linear(l2=0.5).fit(P, y).weights_, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("change", ["offset", "trend"])
-def test_a_huge_offset_or_trend_leaves_the_residuals_of_nnls(change, tolerance):
+def test_a_huge_offset_or_trend_leaves_the_residuals_of_nnls(change):
     P, y = numbers(500, 10)
     added = np.full(500, 1e9) if change == "offset" else 1e6 * np.arange(500)
     P, y = P + added[:, None], y + added
     expected = P @ nnls(P, y)[0] - y
-    assert_allclose(Linear(l2=0).fit(P, y).predict(P) - y, expected, atol=1e-4 + 10 * tolerance)
+    assert_allclose(Linear(l2=0).fit(P, y).predict(P) - y, expected, atol=1e-4)
     assert (Linear().fit(P, y).predict(P) - y).std() < 1.02 * expected.std()
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e300])
-def test_units_do_not_change_the_weights(unit, tolerance):
+def test_units_do_not_change_the_weights(unit):
     P, y = numbers()
     expected = Linear().fit(P, y).weights_
-    assert_allclose(Linear().fit(P * unit, y * unit).weights_, expected, atol=tolerance)
+    assert_allclose(Linear().fit(P * unit, y * unit).weights_, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("positive", [True, False])
-def test_duplicate_collinear_and_constant_members_change_nothing(positive, tolerance):
+def test_duplicate_collinear_and_constant_members_change_nothing(positive):
     P, y = numbers()
     wide = np.column_stack([P, P[:, 0], P[:, 1] + P[:, 2], np.zeros(len(y))])
     rule = Linear(positive, l2=0).fit(wide, y)
     expected = Linear(positive, l2=0).fit(P, y).predict(P)
-    assert_allclose(rule.predict(wide), expected, atol=10 * tolerance)
+    assert_allclose(rule.predict(wide), expected, atol=1e-8)
     assert np.abs(rule.weights_).max() < 2
 
 
 @pytest.mark.parametrize("target", [0.0, 50.0])
 @pytest.mark.parametrize("fit_intercept", [False, True])
 @pytest.mark.parametrize("n_rows", [1, 2, 30])
-def test_a_constant_target_is_reproduced(target, fit_intercept, n_rows, tolerance):
+def test_a_constant_target_is_reproduced(target, fit_intercept, n_rows):
     P, y = np.full((n_rows, 3), target), np.full(n_rows, target)
     assert_allclose(Linear(fit_intercept=fit_intercept).fit(P, y).predict(P), y, atol=1e-9)
 
@@ -91,7 +90,7 @@ def test_an_always_wrong_member_gets_a_negative_weight_only_if_free(tolerance):
     assert rule.score(P, y) == 1
 
 
-def test_the_chosen_penalty_beats_none_when_rows_are_few(tolerance):
+def test_the_chosen_penalty_beats_none_when_rows_are_few():
     P, y = numbers(2060, 50)
     scores = [Linear(False, l2=l2).fit(P[:60], y[:60]).score(P[60:], y[60:]) for l2 in ("auto", 0)]
     assert scores[0] > scores[1] + 0.1

@@ -9,8 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import Ridge
-from sklearn.preprocessing import scale
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -25,9 +23,6 @@ from bagblend.rules import (
     Votes,
     Weighted,
 )
-from bagblend.rules._default_stack import fold_ridges
-from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import Numbers
 from bagblend.rules._resolve import learn_blend
 from reference.predictions import numbers, probabilities
 
@@ -49,7 +44,7 @@ def test_probabilities_sum_to_one_and_fixed_weights_reproduce_them(rule, hard):
     if rule in FIXED:
         values = np.eye(7)[outputs.values] if hard else P.astype(float)
         if fitted.link_ == "softmax":
-            values = values if hard else np.log(values.clip(1e-3))
+            values = values if hard else np.log(values.clip(getattr(fitted, "floor_", 1e-3)))
         total = np.einsum("itk,t->ik", values, fitted.weights_) + fitted.intercept_
         assert_allclose(blended, total if fitted.link_ == "average" else softmax(total, 1), 1e-6)
 
@@ -202,14 +197,11 @@ def test_reordered_columns_are_refused_when_their_names_are_numbers():
         rule.predict(frame.iloc[:, ::-1])
 
 
-@pytest.mark.parametrize("shape", [(200, 6), (40, 6), (30, 80)])
-@pytest.mark.parametrize("l2", [1e-4, 1.0])
-def test_a_stack_judges_penalties_as_refitting_ridge_would(shape, l2):
-    P, y = numbers(*shape)
-    rows = HeldOut(Numbers(P), y, y, sample_weight=np.linspace(0.1, 1, len(y)))
-    ridge = Ridge(alpha=l2).fit(P, y, sample_weight=rows.shares(without_fold=2))
-    losses = rows.weights * ((ridge.predict(P) - y) / np.ptp(y)) ** 2
-    assert_allclose(fold_ridges(P, rows)[2].held_out_loss(l2), losses[rows.folds == 2].sum())
+def test_a_stacks_ridge_is_penalised_more_when_rows_are_few():
+    P, y = numbers(3040, 50)
+    few, many = (Stack().fit(P[:n_rows], y[:n_rows]) for n_rows in (40, 1000))
+    assert few.estimator_.alpha > many.estimator_.alpha
+    assert few.score(P[1000:], y[1000:]) > 0.8
 
 
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(300, 2), (300, 4), (30, 4)])
@@ -217,8 +209,10 @@ def test_a_stack_of_classes_reaches_the_optimum_of_logistic_regression(n_rows, n
     P, y = probabilities(n_rows, 10, n_classes)
     weights = np.random.default_rng(0).dirichlet(np.ones(n_rows))
     rule = Stack().fit(P, y, sample_weight=weights)
-    inputs = scale(P[:, :, 1] if n_classes == 2 else P.reshape(n_rows, -1))
-    exact = clone(rule.estimator_).set_params(solver="newton-cg", tol=1e-10).fit(inputs, y, weights)
+    inputs = P[:, :, 1] if n_classes == 2 else P.reshape(n_rows, -1)
+    inputs = (inputs - inputs.mean(axis=0)) / inputs.std(axis=0).max()
+    exact = clone(rule.estimator_).set_params(solver="newton-cg", tol=1e-10)
+    exact.fit(inputs, y, weights / (2 * rule.l2_))
     assert_allclose(rule.predict_proba(P), exact.predict_proba(inputs), atol=1e-4)
     # Only then was the optimum our own.
     assert rule.estimator_.n_iter_ == 0

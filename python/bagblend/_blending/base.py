@@ -12,22 +12,22 @@ from sklearn.utils.validation import check_is_fitted
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.held_out import is_training_data
 from bagblend._blending import report
+from bagblend._blending.held_out import HeldOutTargets
+from bagblend._blending.members import FittedMember, FittedMembers, Model, Response, name_in_errors
 from bagblend._blending.named import NamedMembers
 from bagblend._blending.splits import Split, make_splits, weighted_rows
-from bagblend._blending.team import Reader, Team, Trainer, blaming
+from bagblend._blending.training import MemberPlan, Trainer, is_pairwise
 from bagblend._dask import in_memory, per_partition
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._inputs import take_rows
 from bagblend._inputs.training import TrainingData
 from bagblend._parameters import check_flag
-from bagblend.rules import Best, Greedy, Rule
+from bagblend._scoring import Metric, Scoring, check_scoring, reads_features
+from bagblend.rules import Rule
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import Floats, Outputs, Rows
+from bagblend.rules._metrics import check_rule_scoring
+from bagblend.rules._outputs import Floats, Outputs
 from bagblend.rules._resolve import resolve_rule
-from bagblend.rules._scoring import check_optional_scoring
-
-# With fewer splits than this, they are too coarse for the rule's own cross-validation.
-_MIN_SHARED_FOLDS = 3
 
 
 class Blender(NamedMembers):
@@ -35,10 +35,11 @@ class Blender(NamedMembers):
 
     cv: Any
     refit: bool
-    scoring: Any
+    scoring: Scoring | None
     n_jobs: int | None
     random_state: RandomState
     verbose: int
+    _model: FittedMembers
 
     @in_memory
     def fit(
@@ -56,34 +57,40 @@ class Blender(NamedMembers):
         groups : array-like of shape (n_rows,), optional
             A number or fraction for ``cv`` keeps each group whole; a splitter is given them.
         **fit_params
-            ``name__x`` goes to that member's ``fit``, and a plain ``x`` to every member's.
+            ``name__x`` goes to that member's ``fit``, and a plain ``x`` to every member's. Under
+            metadata routing, each member gets what it requests, weights included.
+
+        Returns
+        -------
+        self
         """
         with self._all_or_nothing():
-            members = self._checked_members()
-            rule = self._checked_rule(len(members))
+            estimators = self._checked_members()
+            rule = self._checked_rule(len(estimators))
             native_threads(self.n_jobs)
             table = self._check_table(X, reset=True, documents=True)
             data = self._check_training_data(table, y, sample_weight, groups)
-            prefit = isinstance(self.cv, str) and self.cv == "prefit"
-            if rule._learns:
-                _require_new_rows(members, data, y, prefit=prefit)
+            prefit = self._is_prefit()
             if prefit:
-                if fit_params:
-                    raise ValueError(f"cv='prefit' fits no member, so drop {list(fit_params)}.")
-                team, data = self._adopt(members, data)
-                splits = [Split(np.arange(0), weighted_rows(data))]
-                outputs = team.outputs(take_rows(table, splits[0].held_out), self.n_jobs)
+                _require_fitted(estimators, fit_params)
+                data = self._with_classes_of(estimators, data)
+            if rule._learns:
+                _require_new_rows(estimators, data, y, prefit=prefit)
+            responses = self._responses(estimators)
+            self._metric = self._checked_metric(rule, data, hard="votes" in responses.values())
+            if prefit:
+                members, held_out = _adopt(estimators, responses, data)
             else:
                 params = self._fit_params_by_member(fit_params, groups)
-                reader = self._reader(members, data)
-                trainer = Trainer(members, params, data, reader, resolve_seed(self.random_state))
-                splits = make_splits(self.cv, data, groups, trainer.seed) if rule._learns else []
-                team, outputs = self._train(trainer, splits)
-            self._learn_rule(rule, outputs, splits, data)
-            models = {name: own[0] if len(own) == 1 else own for name, own in team.models.items()}
-            self.estimators_, self.named_estimators_ = list(models.values()), Bunch(**models)
-            self._set_model(team, data.classes)
+                members, held_out = self._train(estimators, responses, params, data, groups, rule)
+            self._set_members(FittedMembers(members, data.classes), held_out)
+            self._learn_rule(rule, table)
         return self
+
+    @property
+    def oof_predictions_(self) -> NDArray[Any]:
+        """The members' predictions for the rows ``oof_rows_``."""
+        return self._shown(self._fitted_model().held_out(self.n_jobs))
 
     @per_partition
     def predict(self, X: Any) -> NDArray[Any]:
@@ -98,17 +105,16 @@ class Blender(NamedMembers):
         is scored by a rule that learned from it. NaN if no rows were held out.
         """
         self._fitted_model()
-        if self._held_out is None:
-            return np.nan
-        return report.blend_score(self.rule_, self._held_out, self._scoring)
+        if self._blend_score is not None:
+            return self._blend_score
+        return report.blend_score(self.rule_, self._held_out_rows(), self._metric)
 
     def summary(self) -> None:
         """Print each member's validation score and weight, and then `blend_score`."""
         blend = self.blend_score()
         scores = np.append(self.member_scores_, blend)
-        metric = self._scoring if isinstance(self._scoring, str) else "score"
-        names = list(self._model.models)
-        print(report.format_table(names, metric, scores, self.weights_, self.rule_))
+        names = [member.name for member in self._model.members]
+        print(report.format_table(names, self._metric.name, scores, self.weights_, self.rule_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -116,85 +122,125 @@ class Blender(NamedMembers):
         inputs = [get_tags(m).input_tags for m in members if hasattr(m, "__sklearn_tags__")]
         tags.input_tags.allow_nan = all(accepted.allow_nan for accepted in inputs)
         tags.input_tags.sparse = all(accepted.sparse for accepted in inputs)
+        tags.input_tags.pairwise = not self._is_prefit() and any(map(is_pairwise, members))
         return tags
 
-    def _reader(self, members: dict[str, Any], data: TrainingData) -> Reader:
-        """Check that the members suit this blender, and say what to ask them for."""
+    def _responses(self, estimators: dict[str, Any]) -> dict[str, Response]:
+        """Check that the members suit this blender, and say what to ask each for."""
         raise NotImplementedError
 
     def _with_classes_of(self, members: dict[str, Any], data: TrainingData) -> TrainingData:
         """Return the data with any classes that only the fitted members know."""
         return data
 
+    def _is_prefit(self) -> bool:
+        return isinstance(self.cv, str) and self.cv == "prefit"
+
     def _checked_rule(self, n_members: int) -> Rule:
-        check_optional_scoring(self.scoring)
         rule = resolve_rule(self.rule)
-        if isinstance(rule, Best | Greedy) and rule.scoring is None:
-            rule.scoring = self.scoring
+        if rule.get_params(deep=False).get("scoring", "has none") is None:
+            rule.set_params(scoring=self.scoring)
         rule._check_parameters(n_members)
         return rule
 
-    def _adopt(self, members: dict[str, Any], data: TrainingData) -> tuple[Team, TrainingData]:
-        for name, member in members.items():
-            try:
-                if hasattr(member, "__sklearn_tags__"):
-                    check_is_fitted(member)
-            except NotFittedError:
-                raise NotFittedError(
-                    f"cv='prefit' needs fitted members, but {name!r} is not. Searches and "
-                    "cross-validation unfit it unless it is wrapped in a FrozenEstimator."
-                ) from None
-        data = self._with_classes_of(members, data)
-        models = {name: [member] for name, member in members.items()}
-        return Team(models, self._reader(members, data)), data
-
-    def _train(self, trainer: Trainer, splits: list[Split]) -> tuple[Team, Outputs]:
-        refit = check_flag("refit", self.refit) or not splits
-        whole = [Split(weighted_rows(trainer.data), np.arange(0))] if refit else []
-        keep = [True] * len(whole) + [not refit] * len(splits)
-        team, outputs = trainer.train(whole + splits, keep, self.n_jobs, self.verbose)
-        return team, trainer.reader.gather(outputs, self.n_jobs)
-
-    def _learn_rule(
-        self, rule: Rule, outputs: Outputs, splits: list[Split], data: TrainingData
-    ) -> None:
-        positions = np.concatenate([np.arange(0), *(split.held_out for split in splits)])
-        order = np.argsort(positions, kind="stable")
-        positions = positions[order]
-        groups = _rule_groups(splits, positions, order, data)
-        rows = HeldOut(
-            outputs.take(order),
-            data.y[positions],
-            data.user_y(positions),
-            take_rows(data.table, positions) if rule._uses_features else None,
-            None if data.weights is None else data.weights[positions],
-            groups,
+    def _checked_metric(self, rule: Rule, data: TrainingData, *, hard: bool) -> Metric:
+        """Return the metric of the reports, and try the rule's own too."""
+        scoring = (
+            report.default_scoring(data.classes, hard) if self.scoring is None else self.scoring
         )
+        metric = check_scoring(scoring, data.y, data.classes, data.weights, data.table)
+        if rule._scoring is not None and rule._scoring is not self.scoring:
+            check_rule_scoring(
+                rule._scoring, data.y, data.y, data.classes, data.weights, data.table
+            )
+        return metric
+
+    def _train(
+        self,
+        estimators: dict[str, Any],
+        responses: dict[str, Response],
+        params: dict[str, dict[str, Any]],
+        data: TrainingData,
+        groups: Any,
+        rule: Rule,
+    ) -> tuple[list[FittedMember], HeldOutTargets]:
+        seed = resolve_seed(self.random_state)
+        splits = make_splits(self.cv, data, groups, seed) if rule._learns else []
+        refit = check_flag("refit", self.refit) or not splits
+        seeds = np.random.SeedSequence(seed).generate_state(len(estimators)).tolist()
+        plans = [
+            MemberPlan(name, estimator, responses[name], params[name], own_seed, refit)
+            for (name, estimator), own_seed in zip(estimators.items(), seeds, strict=True)
+        ]
+        held_out = HeldOutTargets.of(splits, data)
+        trainer = Trainer(data, splits)
+        return trainer.train(plans, held_out, self.n_jobs, self.verbose), held_out
+
+    def _set_members(self, fitted: FittedMembers, held_out: HeldOutTargets) -> None:
+        self._set_model(fitted, fitted.classes)
+        self._held_out, self.oof_rows_ = held_out, held_out.positions
+        self.named_estimators_ = Bunch()
+        for member in fitted.members:
+            own = [model.estimator for model in member.models]
+            self.named_estimators_[member.name] = own[0] if len(own) == 1 else own
+        self.estimators_ = list(self.named_estimators_.values())
+
+    def _learn_rule(self, rule: Rule, table: Any) -> None:
+        needs_features = rule._learns_from_features or reads_features(self.scoring)
+        rows = self._held_out_rows(take_rows(table, self.oof_rows_) if needs_features else None)
         self.rule_ = rule._fit_checked(rows)
-        if data.classes is None and hasattr(rule, "classes_"):
+        if self._model.classes is None and hasattr(rule, "classes_"):
             raise ValueError(f"BlendingRegressor needs a regressor in {rule!r}.")
         self.weights_ = rule.weights_
-        self._scoring = report.default_scoring(outputs) if self.scoring is None else self.scoring
-        self._held_out = rows if splits else None
-        self.oof_rows_ = positions
-        self.oof_predictions_ = self._shown(rows.outputs)
-        self.member_scores_ = np.full(outputs.n_members, np.nan)
-        if splits:
-            self.member_scores_ = report.member_scores(rows, self._scoring)
+        self.member_scores_ = report.member_scores(rows, self._metric)
+        # Scoring the blend waits until it is asked for, unless that would mean keeping X.
+        self._blend_score = report.blend_score(rule, rows, self._metric) if needs_features else None
+
+    def _held_out_rows(self, X: Any = None) -> HeldOut:
+        outputs = self._model.held_out(self.n_jobs)
+        return self._held_out.with_outputs(outputs, self._model.classes, X)
 
     def _shown(self, outputs: Outputs) -> NDArray[Any]:
         """Return outputs as the user reads them."""
         return outputs.values
 
     def _member_outputs(self, X: Any) -> NDArray[Any]:
-        team = self._fitted_model()
-        return self._shown(team.outputs(self._check_table(X, documents=True), self.n_jobs))
+        members = self._fitted_model()
+        return self._shown(members.predict(self._check_table(X, documents=True), self.n_jobs))
 
     def _estimate(self, X: Any) -> Floats:
-        team = self._fitted_model()
+        members = self._fitted_model()
         table = self._check_table(X, documents=True)
-        outputs = team.outputs(table, self.n_jobs, self.rule_._needed_members())
+        outputs = members.predict(table, self.n_jobs, self.rule_._needed_members())
         return self.rule_._estimate(outputs, table if self.rule_._uses_features else None)
+
+
+def _require_fitted(estimators: dict[str, Any], fit_params: dict[str, Any]) -> None:
+    if fit_params:
+        raise ValueError(f"cv='prefit' fits no member, so drop {list(fit_params)}.")
+    for name, estimator in estimators.items():
+        try:
+            if hasattr(estimator, "__sklearn_tags__"):
+                check_is_fitted(estimator)
+        except NotFittedError:
+            raise NotFittedError(
+                f"cv='prefit' needs fitted members, but {name!r} is not. Searches and "
+                "cross-validation unfit it unless it is wrapped in a FrozenEstimator."
+            ) from None
+
+
+def _adopt(
+    estimators: dict[str, Any], responses: dict[str, Response], data: TrainingData
+) -> tuple[list[FittedMember], HeldOutTargets]:
+    """Return the records of members that were fitted elsewhere, with every row held out."""
+    held_out = HeldOutTargets.of([Split(np.arange(0), weighted_rows(data))], data)
+    X, members = take_rows(data.table, held_out.positions), []
+    for name, estimator in estimators.items():
+        member = FittedMember(name, responses[name], [Model(estimator)])
+        with name_in_errors(name):
+            own = member.models[0].respond(X, member.response, data.classes)
+        members.append(member.with_held_out(own, held_out.target, held_out.weights))
+    return members, held_out
 
 
 def _require_new_rows(members: dict[str, Any], data: TrainingData, y: Any, *, prefit: bool) -> None:
@@ -203,19 +249,10 @@ def _require_new_rows(members: dict[str, Any], data: TrainingData, y: Any, *, pr
         frozen = isinstance(member, FrozenEstimator)
         bag = member.estimator if frozen else member
         if (prefit or frozen) and isinstance(bag, Bagging) and bag.__sklearn_is_fitted__():
-            with blaming(name):
+            with name_in_errors(name):
                 table = bag._check_table(data.table, documents=True)
                 if is_training_data(bag, table, y, data.weights):
                     raise ValueError(
                         "It was trained on these rows, so the rule would favour it for "
                         "memorising them. Pass other rows, or let the blender train it."
                     )
-
-
-def _rule_groups(splits: list[Split], positions: Rows, order: Rows, data: TrainingData) -> Rows:
-    """Return what must stay together when the rule cross-validates inside the held-out rows."""
-    if len(splits) >= _MIN_SHARED_FOLDS and np.diff(positions).all():
-        # The user's own folds, which know about time and groups.
-        sizes = [len(split.held_out) for split in splits]
-        return np.repeat(np.arange(len(splits)), sizes)[order]
-    return positions if data.groups is None else data.groups[positions]

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from sklearn.base import is_regressor
 
 from bagblend._blending.base import Blender
-from bagblend._blending.team import Reader
+from bagblend._blending.members import Response
 from bagblend._dask import per_partition
 from bagblend._estimator import Classifier
 from bagblend._execution import RandomState
 from bagblend._inputs import label_codes
 from bagblend._inputs.training import TrainingData
 from bagblend._parameters import check_choice
+from bagblend._scoring import Scoring
 from bagblend.rules import Rule, Votes
 from bagblend.rules._outputs import Floats, Outputs
 
@@ -35,11 +36,13 @@ class BlendingClassifier(Classifier, Blender):
     refit : bool, default=True
         Train each member again on all rows. Otherwise its models from the splits are averaged.
     voting : {"auto", "soft", "hard"}, default="auto"
-        Blend probabilities or votes. "auto" takes probabilities if any member has them, and a
-        member without gives 1 to the class that it predicts.
-    scoring : str or scorer, optional
-        The metric of ``member_scores_`` and `summary`, and of a "best" or "greedy" rule that has
-        none of its own. By default log loss, or accuracy for votes.
+        Blend probabilities or votes. A member's decision scores are turned into probabilities.
+        "auto" takes probabilities if any member has either, and a member with neither gives 1 to
+        the class that it predicts.
+    scoring : str, scorer or function, optional
+        A scikit-learn metric's name, a scorer, or ``metric(y_true, y_pred)``. It scores the
+        members and the blend, and a "linear", "best" or "greedy" rule with no metric of its own
+        optimises it. By default log loss, or accuracy for votes.
     n_jobs : int, optional
         Parallel fits, as in joblib.
     random_state : int, RandomState or Generator, optional
@@ -63,6 +66,17 @@ class BlendingClassifier(Classifier, Blender):
         The fitted members; with ``refit=False`` and several splits, a list of models for each.
     named_estimators_ : Bunch
         The same by name.
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> members = [("bayes", GaussianNB()), ("trees", bb.BaggingClassifier())]
+    >>> blend = bb.BlendingClassifier(members, random_state=0).fit(X, y)
+    >>> blend.predict(X[[0, 50, 100]])
+    array([0, 1, 2])
     """
 
     def __init__(
@@ -73,7 +87,7 @@ class BlendingClassifier(Classifier, Blender):
         cv: Any = 5,
         refit: bool = True,
         voting: str = "auto",
-        scoring: Any = None,
+        scoring: Scoring | None = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -98,18 +112,26 @@ class BlendingClassifier(Classifier, Blender):
         """Return (n_rows, n_members, n_classes) probabilities, or (n_rows, n_members) votes."""
         return self._member_outputs(X)
 
-    def _reader(self, members: dict[str, Any], data: TrainingData) -> Reader:
+    def _responses(self, estimators: dict[str, Any]) -> dict[str, Response]:
         voting = check_choice("voting", self.voting, ("auto", "soft", "hard"))
-        for name, member in members.items():
-            if hasattr(member, "__sklearn_tags__") and is_regressor(member):
+        responses: dict[str, Response] = {}
+        voters = []
+        for name, estimator in estimators.items():
+            if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
                 raise ValueError(f"The member {name!r} is a regressor. Use BlendingRegressor.")
-        voters = [name for name, member in members.items() if not hasattr(member, "predict_proba")]
+            responses[name] = "probabilities"
+            if not hasattr(estimator, "predict_proba"):
+                if hasattr(estimator, "decision_function"):
+                    responses[name] = "scores"
+                else:
+                    voters.append(name)
         if voting == "soft" and voters:
             raise ValueError(
-                f"voting='soft' needs predict_proba, which the member {voters[0]!r} lacks. "
-                "Use voting='auto' or 'hard'."
+                "voting='soft' needs predict_proba or decision_function, which the member "
+                f"{voters[0]!r} lacks. Use voting='auto' or 'hard'."
             )
-        return Reader(data.classes, hard=voting == "hard" or len(voters) == len(members))
+        hard = voting == "hard" or len(voters) == len(estimators)
+        return dict.fromkeys(estimators, "votes") if hard else responses
 
     def _with_classes_of(self, members: dict[str, Any], data: TrainingData) -> TrainingData:
         seen = classes = np.asarray(data.classes)

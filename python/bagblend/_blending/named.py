@@ -1,7 +1,7 @@
 """Lets ``name__param`` and metadata reach a blender's named members."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
@@ -15,6 +15,8 @@ class NamedMembers(Estimator):
 
     estimators: Any
     rule: Any
+    # The rule and the splits use these, so whatever holds a blender hands them on.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"sample_weight": True, "groups": True}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters; if ``deep``, also each member by name, and its parameters."""
@@ -42,8 +44,9 @@ class NamedMembers(Estimator):
         router = MetadataRouter(owner=self).add_self_request(self)
         return router.add(**self._named(), method_mapping=mapping)
 
-    def _takes_groups(self) -> bool:
-        return True
+    def _get_params_html(self, deep: bool = True, doc_link: str = "") -> Any:
+        # scikit-learn reads each name in a notebook's table as a pattern, so members stay out.
+        return super()._get_params_html(False, doc_link)
 
     def _named(self) -> dict[str, Any]:
         """Return the members by name, or none while ``estimators`` is not a list of pairs."""

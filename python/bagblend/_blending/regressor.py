@@ -5,11 +5,11 @@ from typing import Any
 from sklearn.base import is_classifier
 
 from bagblend._blending.base import Blender
-from bagblend._blending.team import Reader
+from bagblend._blending.members import Response
 from bagblend._dask import per_partition
 from bagblend._estimator import Regressor
 from bagblend._execution import RandomState
-from bagblend._inputs.training import TrainingData
+from bagblend._scoring import Scoring
 from bagblend.rules import Rule
 from bagblend.rules._outputs import Floats
 
@@ -17,9 +17,55 @@ from bagblend.rules._outputs import Floats
 class BlendingRegressor(Regressor, Blender):
     """Combines different regressors by a rule learned from their held-out predictions.
 
-    The parameters and attributes are those of `BlendingClassifier`, less ``voting`` and
-    ``classes_``. The default metric is the negated mean squared error, and ``oof_predictions_``
-    has shape (n_held_out, n_members).
+    Parameters
+    ----------
+    estimators : list of (str, estimator)
+        The members, by name.
+    rule : str or rule, default="linear"
+        "best", "uniform", "linear", "greedy", "conditional", "stack", or an object from
+        `bagblend.rules`.
+    cv : int, float, splitter or "prefit", default=5
+        A number of folds or a hold-out fraction, shuffled; any scikit-learn splitter or list of
+        splits; or "prefit" for members that were fitted on other rows.
+    refit : bool, default=True
+        Train each member again on all rows. Otherwise its models from the splits are averaged.
+    scoring : str, scorer or function, optional
+        A scikit-learn metric's name, a scorer, or ``metric(y_true, y_pred)``. It scores the
+        members and the blend, and a "linear", "best" or "greedy" rule with no metric of its own
+        optimises it. By default the negated mean squared error.
+    n_jobs : int, optional
+        Parallel fits, as in joblib.
+    random_state : int, RandomState or Generator, optional
+        Seeds the folds, and the members whose own ``random_state`` is None.
+    verbose : int, default=0
+        Show a progress bar.
+
+    Attributes
+    ----------
+    rule_ : rule
+        The fitted rule.
+    weights_ : ndarray of shape (n_members,), or None for a stack
+    member_scores_ : ndarray of shape (n_members,)
+        Scores on the held-out rows; higher is better. NaN if the rule needed no such rows.
+    oof_predictions_ : ndarray of shape (n_held_out, n_members)
+        The held-out predictions.
+    oof_rows_ : ndarray of shape (n_held_out,)
+        The row of ``X`` that each belongs to, in rising order.
+    estimators_ : list
+        The fitted members; with ``refit=False`` and several splits, a list of models for each.
+    named_estimators_ : Bunch
+        The same by name.
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> members = [("line", LinearRegression()), ("trees", bb.BaggingRegressor())]
+    >>> blend = bb.BlendingRegressor(members, random_state=0).fit(X, y)
+    >>> blend.oof_predictions_.shape
+    (442, 2)
     """
 
     def __init__(
@@ -29,7 +75,7 @@ class BlendingRegressor(Regressor, Blender):
         *,
         cv: Any = 5,
         refit: bool = True,
-        scoring: Any = None,
+        scoring: Scoring | None = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -48,8 +94,8 @@ class BlendingRegressor(Regressor, Blender):
         """Return every member's prediction: (n_rows, n_members)."""
         return self._member_outputs(X)
 
-    def _reader(self, members: dict[str, Any], data: TrainingData) -> Reader:
-        for name, member in members.items():
-            if hasattr(member, "__sklearn_tags__") and is_classifier(member):
+    def _responses(self, estimators: dict[str, Any]) -> dict[str, Response]:
+        for name, estimator in estimators.items():
+            if hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator):
                 raise ValueError(f"The member {name!r} is a classifier. Use BlendingClassifier.")
-        return Reader(classes=None, hard=False)
+        return dict.fromkeys(estimators, "values")

@@ -57,7 +57,7 @@ def _warn_of_unseen_classes(splits: list[Split], codes: Rows) -> None:
             "training part lacks, so the rule will distrust every member. Use a number of folds, "
             "such as cv=5, which shuffles and stratifies.",
             UserWarning,
-            stacklevel=5,
+            stacklevel=6,
         )
 
 

@@ -28,5 +28,5 @@ def example_output(model: Any, method: str) -> NDArray[Any]:
 
 def _reads_probabilities(ensemble: Any) -> bool:
     members = ensemble._model
-    hard = members.reader.hard if hasattr(members, "reader") else members.blend.voting == "hard"
+    hard = members.hard if hasattr(members, "hard") else members.blend.voting == "hard"
     return hasattr(ensemble, "classes_") and not hard

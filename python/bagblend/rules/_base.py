@@ -11,6 +11,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bagblend import _core
 from bagblend._dask import in_memory
 from bagblend._inputs import (
     as_table,
@@ -21,7 +22,7 @@ from bagblend._inputs import (
 from bagblend._inputs.containers import as_array
 from bagblend._inputs.lazy import refuse_collection
 from bagblend._inputs.numbered_columns import check_numbered_columns
-from bagblend.rules._blas import serial_blas
+from bagblend._scoring import Scoring, reads_features
 from bagblend.rules._checks import Unlabelled, check_classes, check_values, read_target
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Numbers, Outputs, Probabilities, Votes
@@ -40,6 +41,12 @@ class Rule(BaseEstimator):
         The number of members.
     feature_names_in_ : ndarray of shape (n_members,)
         The members' names, if ``P`` was a data frame.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Linear, Rule
+    >>> isinstance(Linear(), Rule)
+    True
     """
 
     # Whether fitting looks at the predictions, and whether it looks at the features.
@@ -57,11 +64,17 @@ class Rule(BaseEstimator):
         P : array-like of shape (n_rows, n_members) or (n_rows, n_members, n_classes)
             Numbers, or probabilities of the sorted classes. Also `Votes` or `Probabilities`.
         y : array-like of shape (n_rows,)
+            The targets or labels.
         X : array-like or data frame of shape (n_rows, n_features), optional
-            The rows' features, for rules that use them.
+            The rows' features, for rules and scorers that use them.
         sample_weight : array-like of shape (n_rows,), optional
+            Rows of weight zero are dropped.
         groups : array-like of shape (n_rows,), optional
             A group's rows stay together when the rule cross-validates its own penalty.
+
+        Returns
+        -------
+        self
         """
         # A copy learns, so that a failure leaves this rule as it was.
         fresh = type(self)(**self.get_params(deep=False))
@@ -71,7 +84,8 @@ class Rule(BaseEstimator):
         weights = check_sample_weight(sample_weight, n_rows)
         check_values(outputs, weights)
         outputs, target, labels = read_target(outputs, y, weights)
-        features = self._features(X, n_rows)
+        wanted = self._uses_features or (X is not None and self._learns_from_features)
+        features = self._features(X, n_rows) if wanted else None
         rows = HeldOut(outputs, target, labels, features, weights, encode_groups(groups, n_rows))
         if weights is not None and not weights.all():
             rows = rows.take(np.flatnonzero(weights))
@@ -104,6 +118,14 @@ class Rule(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
+    @property
+    def _scoring(self) -> Scoring | None:
+        return getattr(self, "scoring", None)
+
+    @property
+    def _learns_from_features(self) -> bool:
+        return self._uses_features or reads_features(self._scoring)
+
     def _check_parameters(self, n_members: int) -> None:
         """Refuse bad parameters. A blender calls this before it spends time on the members."""
 
@@ -122,8 +144,7 @@ class Rule(BaseEstimator):
         self.n_features_in_ = rows.outputs.n_members
         if isinstance(rows.outputs, ClassOutputs):
             self.classes_ = rows.outputs.classes
-        with serial_blas():
-            self._learn(rows)
+        self._learn(rows)
         self._kind_ = type(rows.outputs)
         return self
 
@@ -171,11 +192,9 @@ class Rule(BaseEstimator):
             raise ValueError(
                 f"P has the classes {labels}, but the rule was fitted on {self.classes_}."
             )
-        return outputs, self._features(X, outputs.n_rows)
+        return outputs, self._features(X, outputs.n_rows) if self._uses_features else None
 
     def _features(self, X: Any, n_rows: int) -> Any:
-        if not self._uses_features:
-            return None
         if X is None:
             raise ValueError(f"{self!r} needs the rows' features. Pass them as X.")
         table = as_table(X)
@@ -190,6 +209,10 @@ class FixedWeights(Rule):
     link_: Literal["average", "sum", "softmax"]
     intercept_: Any
 
+    @property
+    def _floor(self) -> float:
+        return getattr(self, "floor_", _core.PROBABILITY_FLOOR)
+
     def _set_average(self, weights: Floats) -> None:
         # Whole numbers are kept for combining, since a tied vote must stay tied.
         self._raw_weights_ = weights
@@ -203,7 +226,7 @@ class FixedWeights(Rule):
             self.intercept_ = np.zeros(len(self.classes_)) + intercept
             self.link_ = "softmax"
         else:
-            self.intercept_ = float(intercept)
+            self.intercept_ = float(np.squeeze(intercept))
             self.link_ = "sum"
 
     def _needed_members(self) -> NDArray[np.bool_]:
@@ -212,7 +235,7 @@ class FixedWeights(Rule):
     def _estimate(self, outputs: Outputs, X: Any) -> Floats:
         if self.link_ == "average":
             return outputs.average(self._raw_weights_)
-        totals = outputs.total(self._raw_weights_)
+        totals = outputs.total(self._raw_weights_, self._floor)
         if self.link_ == "sum":
             return np.asarray(totals + self.intercept_)
         # With the classes first, since NumPy is slow along a short last axis.

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bagblend._scoring import SMALLEST_LIKELIHOOD
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import ClassOutputs, Floats, Rows, Votes, row_blocks
-from bagblend.rules._scoring import SMALLEST_LIKELIHOOD
+from bagblend.rules._outputs import ClassOutputs, Floats, Votes, row_blocks
 from bagblend.rules._searches import Search
 
 # The length of a float32 sum, which bounds its rounding.
@@ -26,7 +25,7 @@ class LogLossSearch(Search):
     """
 
     def __init__(self, rows: HeldOut, outputs: ClassOutputs) -> None:
-        super().__init__(rows, None)
+        super().__init__(rows)
         self.outputs, self.shares = outputs, rows.shares()
         self.total = np.zeros(len(rows))
 
@@ -80,75 +79,43 @@ class LogLossSearch(Search):
         return np.asarray(self.likelihoods[member])
 
 
-class AccuracySearch(Search):
-    """One member moves a class's lead by at most 1, so only rows that close need a look."""
-
-    def __init__(self, rows: HeldOut, outputs: ClassOutputs, scoring: str) -> None:
-        super().__init__(rows, None)
-        self.n_classes = len(outputs.classes)
-        self.total = np.zeros((len(rows), self.n_classes))
-        self.weights = rows.weights
-        if scoring == "balanced_accuracy":
-            self.weights = self.weights / np.bincount(rows.target, self.weights)[rows.target]
-
-    def scores(self) -> Floats:
-        target, values = self.rows.target, self.rows.outputs.values
-        truth = np.arange(len(target)), target
-        rivals = self.total.copy()
-        rivals[truth] = -np.inf
-        lead = self.total[truth] - rivals.max(axis=1)
-        close = np.abs(lead) <= _CLOSE
-        scores = np.full(values.shape[1], self.weights[~close & (lead > 0)].sum())
-        for block in _blocks(close, values[0].size):
-            scores += self.weights[block] @ (self._winners(block) == target[block, np.newaxis])
-        return scores
-
-    def _winners(self, rows: Rows) -> Any:
-        """Return (rows, members): the class that wins if the member is added."""
-        values, total = self.rows.outputs.values[rows], self.total[rows, np.newaxis]
-        if isinstance(self.rows.outputs, Votes):
-            by_vote = (total + np.eye(self.n_classes)).argmax(axis=2)
-            return np.take_along_axis(by_vote, values, axis=1)
-        return (total + values).argmax(axis=2)
+def accuracy_weights(rows: HeldOut, *, balanced: bool) -> Floats:
+    """Return what each row adds to the accuracy if it is right."""
+    weights = rows.weights
+    return weights / np.bincount(rows.target, weights)[rows.target] if balanced else weights
 
 
-class TwoClassAccuracySearch(AccuracySearch):
-    """The same on one number a row and member: the second class's lead over the first."""
+class TwoClassAccuracySearch(Search):
+    """`total` is the second class's lead. One member moves it by 1 at most, so few rows matter."""
 
-    def __init__(self, rows: HeldOut, outputs: ClassOutputs, scoring: str) -> None:
-        super().__init__(rows, outputs, scoring)
-        values = outputs.values
-        if isinstance(outputs, Votes):
+    def __init__(self, rows: HeldOut, weights: Floats) -> None:
+        super().__init__(rows)
+        values = rows.outputs.values
+        if isinstance(rows.outputs, Votes):
             self.leads = 2 * values.astype(np.int8) - 1
         else:
             self.leads = values[:, :, 1] - values[:, :, 0]
         self.total = np.zeros(len(rows))
         # What a row adds to the score if it goes to the second class instead of the first.
-        self.gains = self.weights * (2 * rows.target - 1)
-        self.all_first = self.weights[rows.target == 0].sum()
+        self.gains = weights * (2 * rows.target - 1)
+        self.all_first = weights[rows.target == 0].sum()
 
     def scores(self) -> Floats:
-        settled = self.all_first + self.gains @ (self.total > _CLOSE)
-        scores = np.full(self.leads.shape[1], settled)
-        for block in _blocks(np.abs(self.total) <= _CLOSE, len(scores)):
-            scores += self.gains[block] @ (self.leads[block] > -self.total[block, np.newaxis])
+        scores = np.full(self.leads.shape[1], self.all_first + self.gains @ (self.total > _CLOSE))
+        close = np.flatnonzero(np.abs(self.total) <= _CLOSE)
+        for rows in (close[block] for block in row_blocks(len(close), len(scores))):
+            scores += self.gains[rows] @ (self.leads[rows] > -self.total[rows, np.newaxis])
         return scores
 
     def _part(self, member: int) -> Floats:
         return np.asarray(self.leads[:, member], dtype=np.float64)
 
 
-def _blocks(chosen: NDArray[np.bool_], row_values: int) -> Iterator[Rows]:
-    """Yield the chosen rows in blocks that fit the cache."""
-    rows = np.flatnonzero(chosen)
-    return (rows[block] for block in row_blocks(len(rows), row_values))
-
-
 class AucSearch(Search):
     """Counts ordered pairs by sorting. Rows are kept with the first class's in front."""
 
     def __init__(self, rows: HeldOut, outputs: ClassOutputs) -> None:
-        super().__init__(rows, None)
+        super().__init__(rows)
         self.order = np.argsort(rows.target, kind="stable")
         self.weights = rows.weights[self.order]
         self.cut = int(np.count_nonzero(rows.target == 0))

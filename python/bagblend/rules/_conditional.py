@@ -8,12 +8,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagblend import _core
 from bagblend.rules._base import Rule
-from bagblend.rules._blas import serial_blas
 from bagblend.rules._features import StandardFeatures
 from bagblend.rules._gram import require_comparable, unit_of
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Outputs
-from bagblend.rules._penalty import L2, candidates, check_l2, fit_by_refitting, minimize
+from bagblend.rules._penalty import L2, Refitting, candidates, check_l2, choose_l2, minimize
 
 # Standardised features are clipped here, so that an outlier cannot take over the gate.
 _MAX_DEVIATIONS = 5.0
@@ -41,6 +40,17 @@ class Conditional(Rule):
         The mean of `member_weights` over the rows that the rule was fitted to.
     l2_ : float
         The penalty used.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from bagblend.rules import Conditional
+    >>> X = np.linspace(-1, 1, 100).reshape(-1, 1)
+    >>> P = np.hstack([-X, X])
+    >>> rule = Conditional().fit(P, np.abs(X[:, 0]), X)
+    >>> rule.member_weights([[-1], [1]]).round(1)
+    array([[1., 0.],
+           [0., 1.]])
     """
 
     _uses_features = True
@@ -60,8 +70,9 @@ class Conditional(Rule):
         self.encoder_ = StandardFeatures().fit(rows.X)
         basis = self._basis(rows.X)
         penalties = candidates(len(rows), strongest=1.0, weakest=0.003)
-        parameters, self.l2_ = fit_by_refitting(_Mixture(rows, basis), rows, self.l2, penalties)
-        self.gate_ = parameters.reshape(rows.outputs.n_members, -1)
+        solver = _Mixture(rows, basis)
+        self.l2_ = choose_l2(solver, rows, penalties)[0] if self.l2 == "auto" else float(self.l2)
+        self.gate_ = solver.solve(self.l2_).reshape(rows.outputs.n_members, -1)
         self.weights_ = rows.shares() @ self._gate(basis)
 
     def _estimate(self, outputs: Outputs, X: Any) -> Floats:
@@ -74,8 +85,7 @@ class Conditional(Rule):
         return np.column_stack([np.ones(len(features)), features, distances - 0.8])
 
     def _gate(self, basis: Floats) -> Floats:
-        with serial_blas():
-            return np.asarray(softmax(self.gate_ @ basis.T, axis=0).T)
+        return np.asarray(softmax(self.gate_ @ basis.T, axis=0).T)
 
 
 def _relative_errors(rows: HeldOut) -> tuple[Floats, Floats]:
@@ -89,15 +99,14 @@ def _relative_errors(rows: HeldOut) -> tuple[Floats, Floats]:
     return errors / np.sqrt(least), squares / least
 
 
-class _Mixture:
+class _Mixture(Refitting):
     """The gate's loss. Arrays are (n_members, n_rows), so that sums over members are fast."""
 
     def __init__(self, rows: HeldOut, basis: Floats) -> None:
-        self.rows, self.basis = rows, basis
-        outputs = rows.outputs
+        self.basis, outputs = basis, rows.outputs
         self.classify = isinstance(outputs, ClassOutputs)
         start = np.zeros((outputs.n_members, basis.shape[1]))
-        # Either loss depends on the blend through the gated mean of one number a member.
+        # Either loss depends on the blend through the gated mean of one number per member.
         if isinstance(outputs, ClassOutputs):
             merits = np.maximum(outputs.likelihoods(rows.target), _core.PROBABILITY_FLOOR)
         else:
@@ -109,11 +118,12 @@ class _Mixture:
         strengths = np.ones_like(start)
         strengths[:, 0] = _CONSTANT_PENALTY
         self.strengths = strengths.ravel()
+        super().__init__(rows, self.start)
 
     def fold_loss(self, parameters: Floats, fold: int) -> float:
         return self.rows.fold_sum(self._evaluate(parameters)[0], fold)
 
-    def solve(self, l2: float, without_fold: int | None, start: Floats, *, rough: bool) -> Floats:
+    def fit(self, l2: float, without_fold: int | None, start: Floats) -> Floats:
         shares = self.rows.shares(without_fold)
 
         def objective(parameters: Floats) -> tuple[float, Floats]:
@@ -124,7 +134,7 @@ class _Mixture:
             pull = l2 * self.strengths * shift
             return float(losses @ shares + pull @ shift), (gate @ self.basis).ravel() + 2 * pull
 
-        return minimize(objective, start, rough=rough)
+        return minimize(objective, start, rough=without_fold is not None)
 
     def _evaluate(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
         gate = softmax(parameters.reshape(len(self.merits), -1) @ self.basis.T, axis=0)

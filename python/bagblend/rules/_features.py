@@ -17,6 +17,8 @@ from bagblend._inputs.features import (
 from bagblend.rules._outputs import Floats
 
 _MAX_CATEGORIES = 32
+# A rarer value would teach nothing, and may identify a person.
+_MIN_CATEGORY_ROWS = 3
 
 
 class StandardFeatures(BaseEstimator):
@@ -32,15 +34,16 @@ class StandardFeatures(BaseEstimator):
             raise ValueError("This rule needs X to be a 2-D table of features.")
         features, categories, _ = training_features(table, None)
         _require_finite(features, table)
-        self.codebook_ = make_codebook(categories)
         missing = np.isnan(features)
         self.gappy_ = np.flatnonzero(missing.any(axis=0))
-        self.commonest_ = {}
-        for index in categories:
+        kept = {}
+        for index, values in categories.items():
             counts = np.bincount(features[~missing[:, index], index].astype(np.intp))
-            self.commonest_[index] = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]
+            commonest = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]
+            kept[index] = [values[code] for code in commonest if counts[code] >= _MIN_CATEGORY_ROWS]
+        self.codebook_ = make_codebook(kept)
         self.numeric_ = np.setdiff1d(np.arange(features.shape[1]), list(categories))
-        self.mean_, self.scale_ = _mean_and_scale(self._numbers(features))
+        self.mean_, self.scale_ = mean_and_scale(self._numbers(features))
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -51,16 +54,18 @@ class StandardFeatures(BaseEstimator):
         numbers = self._numbers(features) - self.mean_
         numbers /= self.scale_
         numbers[np.isnan(numbers)] = 0
-        if not self.commonest_ and not len(self.gappy_):
+        if not self.codebook_ and not len(self.gappy_):
             return numbers
-        indicators = [features[:, [index]] == codes for index, codes in self.commonest_.items()]
+        indicators = [
+            features[:, [index]] == np.arange(len(known)) for index, known in self.codebook_.items()
+        ]
         return np.hstack([numbers, *indicators, np.isnan(features[:, self.gappy_])])
 
     def _numbers(self, features: NDArray[Any]) -> Floats:
-        return np.asarray(features[:, self.numeric_] if self.commonest_ else features, np.float64)
+        return np.asarray(features[:, self.numeric_] if self.codebook_ else features, np.float64)
 
 
-def _mean_and_scale(numbers: Floats) -> tuple[Floats, Floats]:
+def mean_and_scale(numbers: Floats) -> tuple[Floats, Floats]:
     """Return each column's mean and deviation, skipping NaN; a constant one's scale is infinite."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     # Values from -1 to 1 have finite sums and squares in any unit.

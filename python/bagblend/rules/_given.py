@@ -9,7 +9,14 @@ from bagblend.rules._held_out import HeldOut
 
 
 class Uniform(FixedWeights):
-    """The plain average of the members, or their plurality vote."""
+    """The plain average of the members, or their plurality vote.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Uniform
+    >>> Uniform().fit([[1, 3], [2, 6]], [2, 4]).predict([[0, 10]])
+    array([5.])
+    """
 
     _learns = False
 
@@ -24,7 +31,13 @@ class Weighted(FixedWeights):
     ----------
     weights : array-like of shape (n_members,)
         With none negative the blend is their weighted average, and ``weights_`` sums to 1.
-        A negative weight flips its member, and then all are used as they are, as in `Linear`.
+        A negative weight flips its member, and then all are used as they are, in a sum.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Weighted
+    >>> Weighted([3, 1]).fit([[1, 3], [2, 6]], [2, 4]).predict([[0, 10]])
+    array([2.5])
     """
 
     _learns = False

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagblend._inputs import take_rows
-from bagblend.rules._outputs import Floats, Outputs, Rows
+from bagblend._scoring import Metric
+from bagblend.rules._outputs import ClassOutputs, Floats, Outputs, Rows
 
 MAX_FOLDS = 5
 
@@ -34,6 +35,20 @@ class HeldOut:
         parts = (self.target, self.y, self.X, self.sample_weight, self.groups)
         taken: list[Any] = [None if part is None else take_rows(part, rows) for part in parts]
         return HeldOut(self.outputs.take(rows), *taken)
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        return self.outputs.classes if isinstance(self.outputs, ClassOutputs) else None
+
+    @property
+    def scorer_features(self) -> Any:
+        """What a scorer gets as ``X``."""
+        return self.outputs.values if self.X is None else self.X
+
+    def score(self, metric: Metric, estimate: Floats) -> float:
+        """Score one member's or a blend's estimate of these rows. Higher is better."""
+        weights = None if self.sample_weight is None else self.weights
+        return metric.score(estimate, self.target, weights, self.scorer_features)
 
     @cached_property
     def weights(self) -> Floats:

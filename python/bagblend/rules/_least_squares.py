@@ -1,161 +1,139 @@
-"""Linear blending of numbers, by penalised least squares.
+"""Linear blending of numbers, by penalised least squares on each fold's Gram matrix.
 
-Up to `MAX_GRAM_MEMBERS` members, one pass makes each fold's Gram matrix and the rows are not read
-again. Beyond, the solver multiplies by the rows and never forms the matrix.
+Members mostly repeat the target, so their plain Gram matrix would bury what sets them apart.
+Instead each member is split as ``level + slope × (centred target) + rest``. Only the rests enter
+a Gram matrix, and the squared error becomes
+
+    wᵀ·Cov(rest)·w + Var(y)·(slope·w − 1)² + (level·w − mean(y))²,
+
+less the last term if there is an intercept. A rotation gathers all that is large in the last two
+terms into one, which the solver keeps apart. So offsets and trends cost no precision.
 """
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy.sparse.linalg import LinearOperator
 
+from bagblend.rules._gram import grams_by_fold, require_comparable, unit_of
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._moments import Decomposition, Moments
 from bagblend.rules._outputs import Floats
-from bagblend.rules._penalty import L2, candidates, choose_l2, fit_by_refitting, minimize
 from bagblend.rules._quadratic import Quadratic
 
-MAX_GRAM_MEMBERS = 1000
+_SAMPLE_ROWS = 500
 # The share of its own size that is added to the diagonal, so that duplicates can be factored.
 _DAMPING = 1e-10
 
 
-def fit_least_squares(
-    rows: HeldOut, *, positive: bool, fit_intercept: bool, l2: L2
-) -> tuple[Floats, float, float]:
-    """Return the weights, the intercept and the penalty used."""
-    small = rows.outputs.n_members <= MAX_GRAM_MEMBERS
-    with np.errstate(over="ignore", invalid="ignore"):
-        split = Decomposition(rows)
-        solver = (_GramSolver if small else _RowSolver)(split, positive, fit_intercept)
-    weights, chosen = solver.fit(l2)
-    return weights, solver.whole.intercept(weights) * split.unit, chosen
+class Moments:
+    """The terms of the squared error on some weighted rows."""
+
+    def __init__(self, gram: Floats, lines: Floats, origin: float) -> None:
+        """Take over ``gram``, of the columns [members − lines, target − origin, 1]."""
+        self.total_weight = float(gram[-1, -1])
+        gram /= self.total_weight
+        self.squares = gram.diagonal()[:-2].copy()
+        require_comparable(self.squares)
+        rest_mean, shift = gram[:-2, -1], float(gram[-2, -1])
+        variance = gram[-2, -2] - shift**2
+        self.mean = origin + shift
+        self.deviation = float(np.sqrt(variance)) if variance > 1e-14 * gram[-2, -2] else 0.0
+        inverse = 1 / self.deviation if self.deviation else 0.0
+        along = (gram[:-2, -2] - rest_mean * shift) * inverse
+        self.level = lines[1] + lines[0] * shift + rest_mean
+        self.slope = lines[0] + along * inverse
+        explained = np.array([rest_mean, along])
+        self.covariance = gram[:-2, :-2]
+        self.covariance -= explained.T @ explained
+        self.variances = np.maximum(self.covariance.diagonal(), 0)
+
+    def squared_error(self, weights: Floats, intercept: float) -> float:
+        rests = max(weights @ self.covariance @ weights, 0)
+        tilt = self.deviation * (self.slope @ weights - 1)
+        return float(rests + tilt**2 + (self.level @ weights + intercept - self.mean) ** 2)
+
+    def minimize(
+        self, penalty: float, nearby: Floats, positive: bool, fit_intercept: bool
+    ) -> Floats:
+        """Return the best weights. This overwrites the diagonal that `squared_error` needs."""
+        spread, matrix = self.deviation * self.slope, self.covariance
+        # The last terms are (light·w)² + (heavy·w − goal)².
+        light, heavy, goal = np.zeros_like(spread), spread, self.deviation
+        if not fit_intercept:
+            goal = float(np.hypot(self.deviation, self.mean))
+            sine, cosine = (self.deviation / goal, self.mean / goal) if goal else (0.0, 1.0)
+            light, heavy = cosine * spread - sine * self.level, sine * spread + cosine * self.level
+            matrix = matrix + np.outer(light, light)
+        # The second part is the rounding of the predictions themselves.
+        damping = _DAMPING * (self.squares + light**2) + (1e-16 * heavy) ** 2
+        damping[damping < 1e-300] = 1.0
+        np.fill_diagonal(matrix, self.variances + light**2 + damping + penalty)
+        linear = penalty / len(nearby) + damping * nearby
+        return Quadratic(matrix, linear, heavy, goal).minimize(len(nearby) * positive, nearby)
 
 
-class _GramSolver:
-    def __init__(self, split: Decomposition, positive: bool, fit_intercept: bool) -> None:
-        self.split, self.rows, self.fit_intercept = split, split.rows, fit_intercept
-        self.bounded = split.n_members if positive else 0
-        self.start = np.full(split.n_members, 1 / split.n_members)
-        self.grams = split.grams()
-        self.whole = self._moments(self.grams.sum(axis=0))
-        self.noise = float(self.whole.error_variances().min())
+class SquaredErrors:
+    """The `Moments` of all rows, and if ``by_fold`` of each fold and its complement."""
 
-    def fit(self, l2: L2) -> tuple[Floats, float]:
-        chosen = self._choose_l2() if l2 == "auto" else float(l2)
-        solve = self._solver(self.whole)
-        weights = self.start
+    def __init__(self, rows: HeldOut, *, by_fold: bool) -> None:
+        values, sample = rows.outputs.values, slice(None, None, -(-len(rows) // _SAMPLE_ROWS))
+        folds, n_folds = (rows.folds, rows.n_folds) if by_fold else (np.zeros(len(rows), int), 1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            origin = float(np.median(rows.target[sample]))
+            self.unit = unit_of(np.abs(rows.target - origin).max() or abs(origin))
+            basis = np.column_stack([(rows.target - origin) / self.unit, np.ones(len(rows))])
+            # A sample of the rows gives the levels and slopes closely enough.
+            members = np.divide(values[sample], self.unit, dtype=np.float64)
+            lines = np.linalg.pinv(basis[sample]) @ (members - members[0])
+            lines[1] += members[0]
+            threads, origin = rows.outputs.threads, origin / self.unit
+            grams = grams_by_fold(
+                values,
+                rows.weights,
+                folds,
+                n_folds,
+                threads,
+                scale=1 / self.unit,
+                basis=basis,
+                lines=lines,
+            )
+            self.whole = Moments(grams.sum(axis=0), lines, origin)
+            each = range(n_folds if n_folds > 1 else 0)
+            # Sums, since taking a fold from the whole would lose the others beside an outlier.
+            others = (sum(grams[other] for other in each if other != fold) for fold in each)
+            self.trained = [Moments(np.asarray(gram), lines, origin) for gram in others]
+            self.tested = [Moments(grams[fold], lines, origin) for fold in each]
+            tilts = self.whole.deviation * (self.whole.slope - 1)
+            #: The smallest error variance among the members.
+            self.noise = float((self.whole.variances + tilts**2).min())
+
+
+class LeastSquares:
+    """A `Solver` whose parameters are the weights, then the intercept."""
+
+    def __init__(
+        self, errors: SquaredErrors, start: Floats, positive: bool, fit_intercept: bool
+    ) -> None:
+        self.errors, self.positive, self.fit_intercept = errors, positive, fit_intercept
+        # Each fold's last weights, which hint at the zeros of its next.
+        self.latest = [start] * max(len(errors.trained), 1)
+
+    def cross_validate(self, l2: float) -> float:
+        loss = 0.0
+        for fold, (trained, tested) in enumerate(
+            zip(self.errors.trained, self.errors.tested, strict=True)
+        ):
+            self.latest[fold], intercept = self._fit(trained, l2, self.latest[fold])
+            loss += tested.squared_error(self.latest[fold], intercept) * tested.total_weight
+        # Blends that are exact but for rounding are equally good.
+        return max(loss / self.errors.whole.total_weight, 1e-18 * self.errors.whole.deviation**2)
+
+    def solve(self, l2: float) -> Floats:
+        weights = np.full(len(self.latest[0]), 1 / len(self.latest[0]))
         # Damping pulls toward the answer before, so each round shrinks its effect to nothing.
         for _ in range(3):
-            weights = solve(chosen, weights)
-        return weights, chosen
+            weights, intercept = self._fit(self.errors.whole, l2, weights)
+        return np.append(weights, intercept * self.errors.unit)
 
-    def _choose_l2(self) -> float:
-        if self.rows.n_folds < 2:
-            return 0.0
-        others = [np.delete(self.grams, fold, axis=0).sum(axis=0) for fold in self._folds()]
-        trained = [self._moments(gram) for gram in others]
-        tested = [self._moments(gram) for gram in self.grams]
-        solvers = [self._solver(moments) for moments in trained]
-        latest = [self.start for _ in self._folds()]
-
-        def loss_of(l2: float) -> float:
-            loss = 0.0
-            for fold in self._folds():
-                weights = latest[fold] = solvers[fold](l2, latest[fold])
-                error = tested[fold].squared_error(weights, trained[fold].intercept(weights))
-                loss += error * self.grams[fold, -1, -1]
-            return loss
-
-        return choose_l2(self.rows, np.append(candidates(len(self.rows)), 0.0), loss_of)
-
-    def _folds(self) -> range:
-        return range(len(self.grams))
-
-    def _moments(self, gram: Floats) -> Moments:
-        gram = gram / gram[-1, -1]
-        products = gram[:-2, :-2]
-        return Moments.of(
-            self.split, products, products.diagonal(), gram[:, -2:], self.fit_intercept
+    def _fit(self, moments: Moments, l2: float, nearby: Floats) -> tuple[Floats, float]:
+        weights = moments.minimize(
+            l2 * self.errors.noise, nearby, self.positive, self.fit_intercept
         )
-
-    def _solver(self, moments: Moments) -> Callable[[float, Floats], Floats]:
-        """Return a function from a penalty and nearby weights to the best weights."""
-        light, heavy, goal = moments.rotated()
-        matrix = moments.products - moments.explained.T @ moments.explained + np.outer(light, light)
-        # The second part is the rounding of the predictions themselves.
-        damping = _DAMPING * (moments.squares + light**2) + (1e-16 * heavy) ** 2
-        damping[damping < 1e-300] = 1.0
-        diagonal = matrix.diagonal() + damping
-
-        def solve(l2: float, nearby: Floats) -> Floats:
-            penalty = l2 * self.noise
-            np.fill_diagonal(matrix, diagonal + penalty)
-            linear = penalty * self.start + damping * nearby
-            return Quadratic(matrix, linear, heavy, goal).minimize(self.bounded, nearby)
-
-        return solve
-
-
-class _RowSolver:
-    def __init__(self, split: Decomposition, positive: bool, fit_intercept: bool) -> None:
-        self.split, self.rows, self.fit_intercept = split, split.rows, fit_intercept
-        self.bounded = split.n_members if positive else 0
-        self.block = split.columns()
-        self.rests = self.block[:, :-2]
-        shares = self.rows.shares()
-        self.squares = np.einsum("i,ij,ij->j", shares, self.rests, self.rests)
-        self.whole = self._moments(shares)
-        self.noise = float(self.whole.error_variances().min())
-        # The weights, then the intercept.
-        self.start = np.append(np.full(split.n_members, 1 / split.n_members), 0.0)
-
-    def fit(self, l2: L2) -> tuple[Floats, float]:
-        solution, chosen = fit_by_refitting(self, self.rows, l2, candidates(len(self.rows)))
-        return solution[:-1], chosen
-
-    def fold_loss(self, parameters: Floats, fold: int) -> float:
-        weights, split = parameters[:-1], self.split
-        line = split.lines @ weights - [1, split.origin - parameters[-1]]
-        return self.rows.fold_sum((self.block @ np.append(weights, line)) ** 2, fold)
-
-    def solve(self, l2: float, without_fold: int | None, start: Floats, *, rough: bool) -> Floats:
-        moments = self._moments(self.rows.shares(without_fold))
-        light, heavy, goal = moments.rotated()
-        explained, penalty = moments.explained, l2 * self.noise
-        linear = penalty * self.start[:-1]
-        scale = self.noise or float(self.squares.mean()) or 1.0
-
-        def along(direction: Floats) -> tuple[float, float, Floats]:
-            """Return the best multiple of ``direction``, and the loss and gradient there.
-
-            Searching over directions alone removes the heavy term's steep valley.
-            """
-            curve = moments.products @ direction - (explained @ direction) @ explained
-            curve += light * (light @ direction) + penalty * direction
-            square, gain, reach = direction @ curve, linear @ direction, heavy @ direction
-            multiple, miss = 0.0, -goal
-            if (gain + reach * goal > 0 or not self.bounded) and square + reach**2 > 0:
-                multiple = (gain + reach * goal) / (square + reach**2)
-                miss = (gain * reach - square * goal) / (square + reach**2)
-            loss = multiple * (multiple * square - 2 * gain) + miss**2 + linear @ self.start[:-1]
-            gradient = 2 * multiple * (multiple * curve - linear + miss * heavy)
-            return multiple, loss / scale, gradient / scale
-
-        direction = start[:-1]
-        if along(direction)[0] == 0:
-            downhill = linear + heavy * goal
-            direction = np.maximum(downhill, 0) if self.bounded else downhill
-            direction /= np.abs(direction).sum() or 1.0
-        direction = minimize(lambda trial: along(trial)[1:], direction, self.bounded, rough=rough)
-        weights = along(direction)[0] * direction
-        return np.append(weights, moments.intercept(weights))
-
-    def _moments(self, shares: Floats) -> Moments:
-        products = LinearOperator(
-            (self.split.n_members,) * 2,
-            matvec=lambda weights: (shares * (self.rests @ weights)) @ self.rests,
-            dtype=np.float64,
-        )
-        border = self.block.T @ (self.split.basis * shares[:, np.newaxis])
-        return Moments.of(self.split, products, self.squares, border, self.fit_intercept)
+        return weights, float(moments.mean - moments.level @ weights) * self.fit_intercept

@@ -1,38 +1,57 @@
 """The linear rule."""
 
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
-
-from bagblend import _core
 from bagblend._parameters import check_flag
+from bagblend._scoring import Scoring
 from bagblend.rules._base import FixedWeights
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._least_squares import fit_least_squares
-from bagblend.rules._log_loss import fit_log_loss
-from bagblend.rules._outputs import ClassOutputs, Floats, Outputs, Probabilities
+from bagblend.rules._linear_fit import Flag, fit_linear, has_every_class
+from bagblend.rules._linear_metric import maximize
+from bagblend.rules._metrics import SQUARED_ERRORS, as_scored
+from bagblend.rules._outputs import Floats, Probabilities
 from bagblend.rules._penalty import L2, check_l2
+
+# The conditional mean, or the true probabilities, are best by these metrics too. Fitting to one
+# of them directly would only add noise.
+_SERVED_METRICS = (
+    *SQUARED_ERRORS,
+    "accuracy",
+    "average_precision",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "explained_variance",
+    "neg_brier_score",
+    "neg_log_loss",
+    "roc_auc",
+    "roc_auc_ovr",
+    "roc_auc_ovr_weighted",
+    "top_k_accuracy",
+)
 
 
 class Linear(FixedWeights):
-    """One learned weight a member.
+    """One learned weight per member.
 
     Numbers are blended as Σ w_t g_t + b, by least squares. Classes are blended as
     softmax(Σ w_t s_t + b), by log loss, where s_t is a member's one-hot vote or the log of its
-    probabilities clipped at 0.001, or at a tenth of a rarer class's share.
+    probabilities, clipped at ``floor_``.
 
     Parameters
     ----------
-    positive : bool, default=True
-        Keep every weight ≥ 0. Otherwise a negative weight flips its member.
-    fit_intercept : bool, default=False
-        Learn b, which is otherwise 0. For classes it stays 0 if one of them has no row.
+    positive : bool or "auto", default=True
+        Keep every weight ≥ 0. Otherwise a negative weight flips its member. "auto" allows those
+        only if they clearly lower the cross-validated loss; it is what the name "linear" gives.
+    fit_intercept : bool or "auto", default="auto"
+        Learn b, which is otherwise 0. "auto" leaves it out if the blend cross-validates as well
+        without. For classes it stays 0 if one of them has no row.
     l2 : float or "auto", default="auto"
         Adds ``l2 × Σ (w_t − 1 / n_members)²`` to the mean loss, pulling toward the uniform blend.
         For numbers it is multiplied by the smallest error variance among the members, so that
         units do not matter. For classes it also adds ``l2 × Σ b² / n_members``.
-        "auto" chooses it by cross-validation.
+        "auto" chooses it, and the clip, by cross-validation. With a number nothing is
+        cross-validated: "auto" above means weights ≥ 0 and no intercept.
+    scoring : str, scorer or function, optional
+        A scikit-learn metric's name, a scorer, or ``metric(y_true, y_pred)``. If least squares or
+        log loss does not serve it, the weights and intercept then move to its best score.
 
     Attributes
     ----------
@@ -42,42 +61,57 @@ class Linear(FixedWeights):
     link_ : {"sum", "softmax"}
     l2_ : float
         The penalty used.
-    floor_ : float or ndarray of shape (n_classes,)
+    floor_ : float
         Where probabilities are clipped, if it blends those.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Linear
+    >>> P = [[1, 0], [2, 6], [3, 1], [4, 8]]
+    >>> Linear(l2=0).fit(P, [0.75, 3, 2.5, 5]).weights_.round(2)
+    array([0.75, 0.25])
     """
 
-    def __init__(self, positive: bool = True, fit_intercept: bool = False, l2: L2 = "auto") -> None:
+    def __init__(
+        self,
+        positive: Flag = True,
+        fit_intercept: Flag = "auto",
+        l2: L2 = "auto",
+        scoring: Scoring | None = None,
+    ) -> None:
         self.positive = positive
         self.fit_intercept = fit_intercept
         self.l2 = l2
+        self.scoring = scoring
 
     def _check_parameters(self, n_members: int) -> None:
         check_l2(self.l2)
-        check_flag("positive", self.positive)
-        check_flag("fit_intercept", self.fit_intercept)
+        for name in ("positive", "fit_intercept"):
+            if getattr(self, name) != "auto":
+                check_flag(f"{name}, unless it is 'auto',", getattr(self, name))
 
     def _learn(self, rows: HeldOut) -> None:
-        outputs = rows.outputs
-        if isinstance(outputs, Probabilities):
-            self.floor_ = outputs._floor or _floor_for(rows, len(outputs.classes))
-            outputs = replace(outputs, _floor=self.floor_)
-        if isinstance(outputs, ClassOutputs):
-            weights, intercepts, self.l2_ = fit_log_loss(rows, outputs, **self.get_params())
-            self._set_sum(weights, intercepts)
-        else:
-            weights, intercept, self.l2_ = fit_least_squares(rows, **self.get_params())
-            self._set_sum(weights, intercept)
+        weights, intercept, settings = fit_linear(rows, self.positive, self.fit_intercept, self.l2)
+        self.l2_ = settings.l2
+        if isinstance(rows.outputs, Probabilities):
+            self.floor_ = settings.floor
+        if self.scoring is not None and self.scoring not in _SERVED_METRICS:
+            metric, scored = as_scored(self.scoring, rows)
+            if scored is not rows:
+                raise ValueError(
+                    f"scoring={self.scoring!r} needs classes. Pass P as the probabilities of both, "
+                    "with shape (n_rows, n_members, 2), or use Greedy."
+                )
 
-    def _estimate(self, outputs: Outputs, X: Any) -> Floats:
-        if isinstance(outputs, Probabilities):
-            outputs = replace(outputs, _floor=self.floor_)
-        return super()._estimate(outputs, X)
+            def score_of(weights: Floats, intercept: Floats) -> float:
+                self._set_sum(weights, intercept)
+                return rows.score(metric, self._estimate(rows.outputs, None))
 
-
-def _floor_for(rows: HeldOut, n_classes: int) -> Floats | float:
-    """Return the usual floor, lowered for a class so rare that most of its chances lie under it."""
-    tenths = np.bincount(rows.target, rows.shares(), n_classes) / 10
-    is_rare = (tenths > 0) & (tenths < _core.PROBABILITY_FLOOR)
-    if not is_rare.any():
-        return _core.PROBABILITY_FLOOR
-    return np.where(is_rare, tenths, _core.PROBABILITY_FLOOR)
+            weights, intercept = maximize(
+                score_of,
+                rows,
+                (weights, intercept),
+                positive=settings.positive,
+                fit_intercept=bool(self.fit_intercept) and has_every_class(rows),
+            )
+        self._set_sum(weights, intercept)

@@ -9,51 +9,31 @@ import numpy as np
 
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats
-from bagblend.rules._penalty import L2, candidates, choose_l2, fit_by_refitting
+from bagblend.rules._penalty import Solver
 from bagblend.rules._quadratic import Quadratic
 from bagblend.rules._softmax import Softmax, curvatures
 
 MAX_NEWTON_PARAMETERS = 600
-# A Hessian costs planes × parameters² a row.
+# A Hessian costs planes × parameters² per row.
 _MAX_NEWTON_COST = 10**6
 _MAX_NEWTON_STEPS = 50
 # A Hessian is kept until some row's curvature changes by this factor; under 2, steps converge.
 _STALE = 1.5
 
 
-def fit_log_loss(
-    rows: HeldOut, outputs: ClassOutputs, *, positive: bool, fit_intercept: bool, l2: L2
-) -> tuple[Floats, Floats, float]:
-    """Return the weights, one intercept a class, and the penalty used."""
-    n_classes, uniform = len(outputs.classes), np.full(outputs.n_members, 1 / outputs.n_members)
-    if n_classes == 1:
-        return uniform, np.zeros(1), 0.0 if l2 == "auto" else float(l2)
-    # Intercepts would learn never to predict a class that these rows happen to lack.
-    fit_intercept &= bool(np.bincount(rows.target, minlength=n_classes).all())
-    # An intercept of 1 costs as much as doubling every weight.
-    share = 1 / outputs.n_members
-    model = Softmax(
-        rows,
-        outputs.evidence,
-        n_classes,
-        uniform,
-        positive=positive,
-        fit_intercept=fit_intercept,
-        intercept_share=share,
-    )
-    parameters, chosen = fit_softmax(model, l2, candidates(len(rows)))
-    intercept = np.zeros(n_classes)
-    if fit_intercept:
-        intercept[-model.planes :] = parameters[model.n_members :]
-    return parameters[: model.n_members], intercept, chosen
-
-
-def fit_softmax(model: Softmax, l2: L2, penalties: Floats) -> tuple[Floats, float]:
-    """Return the parameters and the penalty used, by the solver that suits the model's size."""
+def log_loss_solver(
+    rows: HeldOut,
+    outputs: ClassOutputs,
+    floor: float,
+    weights: Floats,
+    positive: bool,
+    fit_intercept: bool,
+) -> Solver:
+    """Return the solver that suits the model's size. It starts from ``weights``."""
+    model = Softmax(rows, outputs, floor, weights, positive, fit_intercept)
     size = len(model.start)
-    if size <= MAX_NEWTON_PARAMETERS and model.planes * size**2 <= _MAX_NEWTON_COST:
-        return _Newton(model).fit(l2, penalties)
-    return fit_by_refitting(model, model.rows, l2, penalties)
+    small = size <= MAX_NEWTON_PARAMETERS and model.planes * size**2 <= _MAX_NEWTON_COST
+    return _Newton(model) if small else model
 
 
 class _Newton:
@@ -67,26 +47,26 @@ class _Newton:
         self.hessians = np.empty((self.rows.n_folds, len(model.start), len(model.start)))
         self._expand_at(model.start, *self._assess(model.start))
 
-    def fit(self, l2: L2, penalties: Floats) -> tuple[Floats, float]:
-        chosen = choose_l2(self.rows, penalties, self._loss_of) if l2 == "auto" else float(l2)
-        return self._converge(chosen, tolerance=1e-12), chosen
+    def solve(self, l2: float) -> Floats:
+        return self._converge(l2, tolerance=1e-12)
 
-    def _loss_of(self, l2: float) -> float:
+    def cross_validate(self, l2: float) -> float:
         whole, folds = self._converge(l2, tolerance=1e-3), range(self.rows.n_folds)
-        return sum(self.model.fold_loss(self._step(l2, fold, whole)[0], fold) for fold in folds)
+        losses = (self.model.fold_loss(self._step(l2, fold, whole)[0], fold) for fold in folds)
+        return sum(losses) / float(self.rows.weights.sum())
 
     def _converge(self, l2: float, tolerance: float) -> Floats:
         """Step until the next would gain under ``tolerance`` of the loss; return where it ends."""
-        start, strengths, goal = self.model.start, self.model.strengths(l2), self.point
+        centre, strengths, goal = self.model.centre, self.model.strengths(l2), self.point
         for _ in range(_MAX_NEWTON_STEPS):
             goal, descent = self._step(l2, None, goal)
-            value = self.loss + strengths @ (self.point - start) ** 2
+            value = self.loss + strengths @ (self.point - centre) ** 2
             if descent <= tolerance * value:
                 return goal
             for length in 0.5 ** np.arange(40):
                 trial = (1 - length) * self.point + length * goal
                 loss, probabilities = self._assess(trial)
-                if loss + strengths @ (trial - start) ** 2 <= value - 0.1 * length * descent:
+                if loss + strengths @ (trial - centre) ** 2 <= value - 0.1 * length * descent:
                     self._expand_at(trial, loss, probabilities)
                     break
             else:
@@ -98,7 +78,7 @@ class _Newton:
         strengths = 2 * self.model.strengths(l2)
         included = np.arange(self.rows.n_folds) != without_fold
         mix = included / self.fold_shares[included].sum()
-        gradient = mix @ self.gradients + strengths * (self.point - self.model.start)
+        gradient = mix @ self.gradients + strengths * (self.point - self.model.centre)
         hessian = np.tensordot(mix, self.hessians, axes=1)
         # Damping lets duplicates be factored. It changes the step, but not where steps end.
         damping = 1e-10 * hessian.diagonal() + 1e-14 * (hessian.diagonal().max() or 1.0)

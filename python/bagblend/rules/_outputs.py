@@ -1,7 +1,7 @@
 """The three kinds of output that members give, and the reductions of each."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from math import prod
 from typing import Any, Self, TypeAlias
 
@@ -63,8 +63,8 @@ class Outputs:
         """Return the mean estimate; ``weights`` is (n_members,) or (n_rows, n_members)."""
         return _core.weighted_mean(self.values, weights, self.threads)
 
-    def total(self, weights: Floats) -> Floats:
-        """Return Σ w_t s_t, for weights of any sign."""
+    def total(self, weights: Floats, floor: float) -> Floats:
+        """Return Σ w_t s_t, for weights of any sign. Probabilities are clipped at ``floor``."""
         return _core.weighted_sum(self.values, weights, self.threads)
 
 
@@ -92,10 +92,10 @@ class ClassOutputs(Outputs):
         """Return the probabilities as a dense or sparse (n_classes × n_rows, n_members) matrix."""
         raise NotImplementedError
 
-    def evidence(self, rows: Rows) -> Any:
+    def evidence(self, rows: Rows, floor: float) -> Any:
         """Return these rows' s of softmax(Σ w_t s_t), laid out as `by_class`.
 
-        Two classes take one matrix row a data row: the second class's s less the first's.
+        Two classes take one matrix row per data row: the second class's s less the first's.
         """
         raise NotImplementedError
 
@@ -110,19 +110,24 @@ class Probabilities(ClassOutputs):
     Parameters
     ----------
     values : ndarray of shape (n_rows, n_members, n_classes)
+        Each member's probabilities.
     classes : ndarray of shape (n_classes,)
         The sorted labels.
     n_jobs : int, optional
         Threads for combining the members; by default, every core.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Probabilities, Uniform
+    >>> P = Probabilities([[[0.6, 0.3, 0.1], [0.0, 0.6, 0.4]]], classes=["a", "b", "c"])
+    >>> Uniform().fit(P, ["b"]).predict_proba(P)
+    array([[0.3 , 0.45, 0.25]])
     """
 
-    # Where logarithms are clipped, for all classes or for each. None leaves the choice to the rule.
-    _floor: Floats | float | None = field(default=None, kw_only=True, repr=False)
-
-    def total(self, weights: Floats) -> Floats:
+    def total(self, weights: Floats, floor: float) -> Floats:
         totals, threads = np.empty((self.n_rows, len(self.classes))), self.threads
         for block in self.blocks():
-            totals[block] = _core.weighted_sum(self._clipped_log(block), weights, threads)
+            totals[block] = _core.weighted_sum(self._clipped_log(block, floor), weights, threads)
         return totals
 
     def likelihoods(self, codes: Rows) -> Floats:
@@ -131,28 +136,23 @@ class Probabilities(ClassOutputs):
     def by_class(self) -> Any:
         return self.values.transpose(2, 0, 1).reshape(-1, self.n_members)
 
-    def evidence(self, rows: Rows) -> Any:
+    def evidence(self, rows: Rows, floor: float) -> Any:
         if len(self.classes) == 2:
             odds = np.empty((len(rows), self.n_members))
             for block in self.blocks(len(rows)):
-                pairs = self._clipped(rows[block])
+                pairs = np.maximum(self.values[rows[block]], floor, dtype=np.float64)
                 np.log(pairs[:, :, 1] / pairs[:, :, 0], out=odds[block])
             return odds
         logs = np.empty((self.n_members, len(self.classes), len(rows)))
         for block in self.blocks(len(rows)):
-            logs[:, :, block] = self._clipped_log(rows[block]).transpose(1, 2, 0)
+            logs[:, :, block] = self._clipped_log(rows[block], floor).transpose(1, 2, 0)
         return logs.reshape(self.n_members, -1).T
 
     def _mix(self, weights: Floats) -> Floats:
         return _core.weighted_mean(self.values, weights, self.threads)
 
-    def _clipped(self, rows: Rows | slice) -> Floats:
-        floor = _core.PROBABILITY_FLOOR if self._floor is None else self._floor
+    def _clipped_log(self, rows: Rows | slice, floor: float) -> Floats:
         clipped: Floats = np.maximum(self.values[rows], floor, dtype=np.float64)
-        return clipped
-
-    def _clipped_log(self, rows: Rows | slice) -> Floats:
-        clipped = self._clipped(rows)
         return np.log(clipped, out=clipped)
 
 
@@ -167,13 +167,20 @@ class Votes(ClassOutputs):
         The sorted labels.
     n_jobs : int, optional
         Threads for combining the members; by default, every core.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Uniform, Votes
+    >>> votes = Votes([[0, 1, 1], [0, 0, 1]], classes=["no", "yes"])
+    >>> Uniform().fit(votes, ["yes", "no"]).predict(votes).tolist()
+    ['yes', 'no']
     """
 
     def member(self, index: int) -> Floats:
         return one_hot(self.values[:, index], len(self.classes))
 
-    def total(self, weights: Floats) -> Floats:
-        return _core.vote_totals(self.values, len(self.classes), weights, self.threads)
+    def total(self, weights: Floats, floor: float) -> Floats:
+        return self._mix(weights)
 
     def likelihoods(self, codes: Rows) -> Floats:
         return np.asarray(self.values == codes[:, np.newaxis], dtype=np.float64)
@@ -185,9 +192,9 @@ class Votes(ClassOutputs):
         shape = (len(self.classes) * self.n_rows, self.n_members)
         return sparse.csc_array((np.ones(cells.size), cells.ravel(), starts), shape=shape).tocsr()
 
-    def evidence(self, rows: Rows) -> Any:
+    def evidence(self, rows: Rows, floor: float) -> Any:
         own = self.take(rows)
         return 2.0 * own.values - 1.0 if len(self.classes) == 2 else own.by_class()
 
     def _mix(self, weights: Floats) -> Floats:
-        return self.total(weights)
+        return _core.vote_totals(self.values, len(self.classes), weights, self.threads)

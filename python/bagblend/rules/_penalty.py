@@ -16,13 +16,23 @@ L2: TypeAlias = float | Literal["auto"]
 _CLEARLY_WORSE = 1.01
 
 
+class Solver(Protocol):
+    """Fits a penalised model to the held-out rows."""
+
+    def cross_validate(self, l2: float) -> float:
+        """Return the mean loss when each fold is predicted from the others."""
+
+    def solve(self, l2: float) -> Floats:
+        """Return the parameters that fit all rows."""
+
+
 def check_l2(l2: Any) -> None:
     """Refuse anything but "auto" or a finite number of at least 0."""
     if not (0 <= float(l2) < np.inf if isinstance(l2, Real) else l2 == "auto"):
         raise ValueError(f"l2 must be 'auto' or a finite number of at least 0, not {l2!r}.")
 
 
-def candidates(n_rows: int, strongest: float = 4.0**4, weakest: float = 0.1) -> Floats:
+def candidates(n_rows: int, strongest: float, weakest: float = 0.1) -> Floats:
     """Return penalties on the mean loss, from ``strongest`` down to about ``weakest / n_rows``.
 
     A penalty of c / n_rows is a prior of variance about 1 / c on each weight.
@@ -31,18 +41,16 @@ def candidates(n_rows: int, strongest: float = 4.0**4, weakest: float = 0.1) -> 
     return penalties[penalties >= weakest / n_rows]
 
 
-def choose_l2(rows: HeldOut, penalties: Floats, loss_of: Callable[[float], float]) -> float:
-    """Return the penalty of least cross-validated loss, trying the strongest first."""
+def choose_l2(solver: Solver, rows: HeldOut, penalties: Floats) -> tuple[float, float]:
+    """Return the best penalty and its cross-validated loss, trying the strongest first."""
     best, best_loss = float(penalties[0]), np.inf
-    if rows.n_folds < 2:
-        return best
-    for l2 in penalties.tolist():
-        loss = loss_of(l2)
+    for l2 in penalties.tolist() if rows.n_folds > 1 else ():
+        loss = solver.cross_validate(l2)
         if loss < best_loss:
             best, best_loss = l2, loss
         elif loss > _CLEARLY_WORSE * best_loss:
             break
-    return best
+    return best, best_loss
 
 
 def minimize(
@@ -69,32 +77,27 @@ def minimize(
     return solution
 
 
-class Model(Protocol):
-    """A penalised model that is cross-validated by fitting it to each fold's complement."""
+class Refitting:
+    """A `Solver` that cross-validates by fitting each fold's complement in turn."""
 
-    start: Floats
+    def __init__(self, rows: HeldOut, start: Floats) -> None:
+        self.rows = rows
+        # By penalty, each fold's solution. The next penalty starts from the weakest so far.
+        self.paths = {np.inf: [start] * rows.n_folds}
 
-    def solve(self, l2: float, without_fold: int | None, start: Floats, *, rough: bool) -> Floats:
-        """Return the parameters that fit the other folds' rows, or all rows."""
+    def cross_validate(self, l2: float) -> float:
+        starts = enumerate(self.paths[min(self.paths)])
+        self.paths[l2] = [self.fit(l2, fold, start) for fold, start in starts]
+        losses = (self.fold_loss(solution, fold) for fold, solution in enumerate(self.paths[l2]))
+        return sum(losses) / float(self.rows.weights.sum())
+
+    def solve(self, l2: float) -> Floats:
+        return self.fit(l2, None, np.mean(self.paths.get(l2, self.paths[np.inf]), axis=0))
+
+    def fit(self, l2: float, without_fold: int | None, start: Floats) -> Floats:
+        """Return the parameters that fit the other folds' rows roughly, or all rows closely."""
+        raise NotImplementedError
 
     def fold_loss(self, parameters: Floats, fold: int) -> float:
         """Return the weighted sum of the losses in one fold."""
-
-
-def fit_by_refitting(
-    model: Model, rows: HeldOut, l2: L2, penalties: Floats
-) -> tuple[Floats, float]:
-    """Return the parameters fitted to all rows, and the penalty used."""
-    # Each fold starts from its own solution for the penalty before.
-    paths = {np.inf: [model.start] * rows.n_folds}
-
-    def loss_of(penalty: float) -> float:
-        paths[penalty] = [
-            model.solve(penalty, fold, start, rough=True)
-            for fold, start in enumerate(paths[min(paths)])
-        ]
-        return sum(model.fold_loss(solution, fold) for fold, solution in enumerate(paths[penalty]))
-
-    chosen = choose_l2(rows, penalties, loss_of) if l2 == "auto" else float(l2)
-    start = np.mean(paths.get(chosen, [model.start]), axis=0)
-    return model.solve(chosen, None, start, rough=False), chosen
+        raise NotImplementedError

@@ -1,6 +1,7 @@
 """Turns a rule's name into a rule, and a rule into the blend of a native bag."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,15 @@ from sklearn.base import clone
 from bagblend import _core
 from bagblend.rules import Best, Conditional, Greedy, Linear, Rule, Stack, Uniform, Votes
 from bagblend.rules._base import FixedWeights
-from bagblend.rules._outputs import Outputs, Probabilities
+from bagblend.rules._outputs import Outputs
 
-NAMED_RULES: dict[str, type[Rule]] = {
-    rule.__name__.lower(): rule for rule in (Best, Uniform, Linear, Greedy, Conditional, Stack)
+NAMED_RULES: dict[str, Callable[[], Rule]] = {
+    "best": Best,
+    "uniform": Uniform,
+    "linear": partial(Linear, positive="auto"),
+    "greedy": Greedy,
+    "conditional": Conditional,
+    "stack": Stack,
 }
 
 
@@ -46,8 +52,6 @@ def learn_blend(
             f"{type(fitted).__name__} does not give each member one fixed weight. Use 'linear', "
             "'greedy', 'best' or 'uniform', or fit the rule itself on predict_members(X)."
         )
-    if isinstance(outputs, Probabilities):
-        outputs = replace(outputs, _floor=_core.PROBABILITY_FLOOR)  # The one that bags apply.
     fitted.fit(outputs, y, sample_weight=sample_weight, groups=groups)
     return _core.Blend(
         voting="hard" if isinstance(outputs, Votes) else "soft",

@@ -1,5 +1,6 @@
 """Scores every way to add one member to a blend, by any scorer or by squared error."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -8,18 +9,16 @@ import numpy as np
 from bagblend.rules._gram import gram_of, unit_of
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats
-from bagblend.rules._scoring import score_estimate
 
 # Beyond this, one product for each chosen member costs less than the whole Gram matrix.
 _MAX_GRAM_MEMBERS = 1000
 
 
 class Search:
-    """A plain average that grows one member at a time, scored by any scorer."""
+    """A plain average that grows one member at a time. `total` is the sum of its members' parts."""
 
-    def __init__(self, rows: HeldOut, scoring: Any) -> None:
-        self.rows, self.scoring = rows, scoring
-        self.size = 0
+    def __init__(self, rows: HeldOut) -> None:
+        self.rows, self.size = rows, 0
         self.total: Any = 0.0
 
     def scores(self) -> Floats:
@@ -27,20 +26,26 @@ class Search:
 
         A member that is sure to lose to another may get -inf.
         """
-        outputs = self.rows.outputs
-        blends = ((self.total + outputs.member(t)) / (self.size + 1) for t in self._members())
-        return np.array([score_estimate(self.scoring, blend, self.rows) for blend in blends])
+        raise NotImplementedError
 
     def add(self, member: int) -> None:
         self.total = self.total + self._part(member)
         self.size += 1
 
     def _part(self, member: int) -> Floats:
-        """Return what the member adds to `total`."""
         return self.rows.outputs.member(member)
 
-    def _members(self) -> range:
-        return range(self.rows.outputs.n_members)
+
+class MetricSearch(Search):
+    """Calls a function on each blend's estimate."""
+
+    def __init__(self, rows: HeldOut, score: Callable[[Floats], float]) -> None:
+        super().__init__(rows)
+        self.score = score
+
+    def scores(self) -> Floats:
+        totals = (self.total + self._part(member) for member in range(self.rows.outputs.n_members))
+        return np.array([self.score(total / (self.size + 1)) for total in totals])
 
 
 class _Squares(Search):
@@ -52,7 +57,7 @@ class _Squares(Search):
     squares: Floats
 
     def __init__(self, rows: HeldOut) -> None:
-        super().__init__(rows, None)
+        super().__init__(rows)
         self.total = np.zeros(rows.outputs.n_members)
         self.error = 0.0
         self.columns: dict[int, Floats] = {}

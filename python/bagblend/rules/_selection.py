@@ -1,23 +1,22 @@
 """Rules that choose members by a metric."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from bagblend._parameters import check_count
+from bagblend._scoring import Metric, Scoring
 from bagblend.rules._base import FixedWeights
 from bagblend.rules._class_searches import (
-    AccuracySearch,
     AucSearch,
     LogLossSearch,
     TwoClassAccuracySearch,
+    accuracy_weights,
 )
 from bagblend.rules._held_out import HeldOut
+from bagblend.rules._metrics import SQUARED_ERRORS, as_scored
 from bagblend.rules._outputs import ClassOutputs, Floats, Votes
-from bagblend.rules._scoring import as_scored, check_optional_scoring
-from bagblend.rules._searches import BrierSearch, Search, SquaredErrorSearch
-
-_SQUARED_ERRORS = (None, "neg_mean_squared_error", "neg_root_mean_squared_error", "r2")
+from bagblend.rules._searches import BrierSearch, MetricSearch, Search, SquaredErrorSearch
 
 
 class Best(FixedWeights):
@@ -25,16 +24,19 @@ class Best(FixedWeights):
 
     Parameters
     ----------
-    scoring : str or scorer, optional
-        Any scikit-learn metric. By default squared error for numbers, log loss for
-        probabilities, and accuracy for votes.
+    scoring : str, scorer or function, optional
+        A scikit-learn metric's name, a scorer, or ``metric(y_true, y_pred)``. By default squared
+        error for numbers, log loss for probabilities, and accuracy for votes.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Best
+    >>> Best().fit([[0, 1], [5, 2], [9, 4]], [1, 2, 3]).weights_
+    array([0., 1.])
     """
 
-    def __init__(self, scoring: Any = None) -> None:
+    def __init__(self, scoring: Scoring | None = None) -> None:
         self.scoring = scoring
-
-    def _check_parameters(self, n_members: int) -> None:
-        check_optional_scoring(self.scoring)
 
     def _learn(self, rows: HeldOut) -> None:
         self._set_average(_select(rows, self.scoring, n_steps=1))
@@ -48,34 +50,41 @@ class Greedy(FixedWeights):
 
     Parameters
     ----------
-    scoring : str or scorer, optional
-        Any scikit-learn metric. By default squared error for numbers, log loss for
-        probabilities, and the Brier score of the vote shares for votes. Those are fast, as are
-        the names "r2", "neg_root_mean_squared_error", "accuracy", "balanced_accuracy" and
-        "roc_auc"; any other is called once a member and step.
+    scoring : str, scorer or function, optional
+        A scikit-learn metric's name, a scorer, or ``metric(y_true, y_pred)``. By default squared
+        error for numbers, log loss for probabilities, and the Brier score of the vote shares for
+        votes. Those are fast, as are the names "r2", "neg_root_mean_squared_error", "accuracy",
+        "balanced_accuracy" and "roc_auc"; any other is called once per member and step.
     n_steps : int, default=100
+        The most members that the average may hold, counting repeats.
 
     Attributes
     ----------
     weights_ : ndarray of shape (n_members,)
         Each member's share of the steps.
+
+    Examples
+    --------
+    >>> from bagblend.rules import Greedy
+    >>> Greedy().fit([[0, 4], [1, 5], [2, 6]], [1, 2, 3]).weights_
+    array([0.75, 0.25])
     """
 
-    def __init__(self, scoring: Any = None, n_steps: int = 100) -> None:
+    def __init__(self, scoring: Scoring | None = None, n_steps: int = 100) -> None:
         self.scoring = scoring
         self.n_steps = n_steps
 
     def _check_parameters(self, n_members: int) -> None:
-        check_optional_scoring(self.scoring)
         check_count("n_steps", self.n_steps)
 
     def _learn(self, rows: HeldOut) -> None:
         self._set_average(_select(rows, self.scoring, self.n_steps))
 
 
-def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:
+def _select(rows: HeldOut, scoring: Scoring | None, n_steps: int) -> Floats:
     """Return how often each member is in the best blend."""
-    search = _start_search(rows, scoring, n_steps)
+    metric, rows = (None, rows) if scoring is None else as_scored(scoring, rows)
+    search = _start_search(rows, metric, n_steps)
     chosen: list[int] = []
     scores = []
     for _ in range(n_steps):
@@ -86,29 +95,35 @@ def _select(rows: HeldOut, scoring: Any, n_steps: int) -> Floats:
             raise ValueError(f"The metric {scoring!r} is NaN for every member on these rows.")
         chosen.append(_first_best(candidates))
         scores.append(candidates[chosen[-1]])
-    best = chosen[: _first_best(np.array(scores)) + 1]
-    return np.bincount(best, minlength=rows.outputs.n_members).astype(np.float64)
+    single, best = (
+        np.bincount(chosen[:size], minlength=rows.outputs.n_members).astype(np.float64)
+        for size in (1, _first_best(np.array(scores)) + 1)
+    )
+    if metric is None or rows.classes is None or best.sum() == 1:
+        return best
+    # A search's running sums may round a tie otherwise than prediction does, which has the say.
+    finalists = [rows.score(metric, rows.outputs.average(counts)) for counts in (single, best)]
+    return single if finalists[0] >= finalists[1] else best
 
 
-def _start_search(rows: HeldOut, scoring: Any, n_steps: int) -> Search:
+def _start_search(rows: HeldOut, metric: Metric | None, n_steps: int) -> Search:
     """Return the fastest search for this metric; None means the default one."""
-    rows = as_scored(scoring, rows)
     outputs = rows.outputs
     if not isinstance(outputs, ClassOutputs):
-        squared = scoring in _SQUARED_ERRORS
-        return SquaredErrorSearch(rows, n_steps) if squared else Search(rows, scoring)
-    if scoring is None:
-        scoring = "neg_brier_score" if isinstance(outputs, Votes) else "neg_log_loss"
-    if scoring == "neg_brier_score":
-        return BrierSearch(rows, outputs)
-    if scoring == "neg_log_loss":
-        return LogLossSearch(rows, outputs)
-    if scoring in ("accuracy", "balanced_accuracy"):
-        search = TwoClassAccuracySearch if len(outputs.classes) == 2 else AccuracySearch
-        return search(rows, outputs, scoring)
-    if scoring == "roc_auc" and len(outputs.classes) == 2 and np.ptp(rows.target) > 0:
+        if metric is None or metric.name in SQUARED_ERRORS:
+            return SquaredErrorSearch(rows, n_steps)
+    elif metric is None:
+        return (BrierSearch if isinstance(outputs, Votes) else LogLossSearch)(rows, outputs)
+    elif metric.name in ("neg_brier_score", "neg_log_loss"):
+        return (LogLossSearch if metric.name == "neg_log_loss" else BrierSearch)(rows, outputs)
+    elif metric.name in ("accuracy", "balanced_accuracy"):
+        weights = accuracy_weights(rows, balanced=metric.name == "balanced_accuracy")
+        if len(outputs.classes) == 2:
+            return TwoClassAccuracySearch(rows, weights)
+        return MetricSearch(rows, lambda blend: weights @ (blend.argmax(axis=1) == rows.target))
+    elif metric.name == "roc_auc" and len(outputs.classes) == 2 and np.ptp(rows.target) > 0:
         return AucSearch(rows, outputs)
-    return Search(rows, scoring)
+    return MetricSearch(rows, partial(rows.score, metric))
 
 
 def _first_best(scores: Floats) -> int:

@@ -5,7 +5,6 @@ scores, the second's less the first's; more have a plane each. Scores and probab
 (n_planes, n_rows), since NumPy is slow along a short last axis.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +13,8 @@ from scipy import sparse
 
 from bagblend.rules._gram import gram_of
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import Floats, Rows, row_blocks
-from bagblend.rules._penalty import minimize
+from bagblend.rules._outputs import ClassOutputs, Floats, Rows, row_blocks
+from bagblend.rules._penalty import Refitting, minimize
 
 # Keeps the intercepts unique, and finite for a class that no row has.
 _INTERCEPT_PENALTY = 1e-10
@@ -89,51 +88,50 @@ def curvatures(probabilities: Floats) -> Floats:
     return probabilities * (1 - probabilities) if len(probabilities) == 1 else probabilities
 
 
-class Softmax:
-    """The loss on all held-out rows, plus a penalty on the weights' distance from ``centre``.
-
-    The intercepts bear ``intercept_share`` of that penalty.
-    """
+class Softmax(Refitting):
+    """The loss on all held-out rows, plus a penalty on the distance from the uniform blend."""
 
     def __init__(
         self,
         rows: HeldOut,
-        evidence_of: Callable[[Rows], Any],
-        n_classes: int,
-        centre: Floats,
-        *,
+        outputs: ClassOutputs,
+        floor: float,
+        weights: Floats,
         positive: bool,
         fit_intercept: bool,
-        intercept_share: float = 0.0,
     ) -> None:
-        self.rows, self.n_members, self.intercept_share = rows, len(centre), intercept_share
-        self.planes = 1 if n_classes == 2 else n_classes
+        """Solvers start from ``weights``."""
+        self.n_members = outputs.n_members
+        self.planes = 1 if len(outputs.classes) == 2 else len(outputs.classes)
         self.bounded = self.n_members if positive else 0
-        self.start = np.append(centre, np.zeros(self.planes if fit_intercept else 0))
+        intercepts = np.zeros(self.planes if fit_intercept else 0)
+        self.centre = np.append(np.full(self.n_members, 1 / self.n_members), intercepts)
+        self.start = np.append(weights, intercepts)
+        super().__init__(rows, self.start)
         self.parts = []
         for fold in range(rows.n_folds):
             inside = np.flatnonzero(rows.folds == fold)
             for block in row_blocks(len(inside), self.planes * len(self.start), _PART_VALUES):
                 own = inside[block]
-                self.parts.append(
-                    Part(fold, own, rows.target[own], evidence_of(own), fit_intercept)
-                )
+                evidence = outputs.evidence(own, floor)
+                self.parts.append(Part(fold, own, rows.target[own], evidence, fit_intercept))
 
     def strengths(self, l2: float) -> Floats:
-        """Return the penalty on each parameter's squared distance from the start."""
-        on_intercepts = max(l2 * self.intercept_share, _INTERCEPT_PENALTY)
+        """Return the penalty on each parameter's squared distance from the centre."""
+        # An intercept of 1 costs as much as doubling every weight.
+        on_intercepts = max(l2 / self.n_members, _INTERCEPT_PENALTY)
         return np.where(np.arange(len(self.start)) < self.n_members, l2, on_intercepts)
 
     def fold_loss(self, parameters: Floats, fold: int) -> float:
         own = (part for part in self.parts if part.fold == fold)
         return sum(float(part.assess(parameters)[0] @ self.rows.weights[part.rows]) for part in own)
 
-    def solve(self, l2: float, without_fold: int | None, start: Floats, *, rough: bool) -> Floats:
+    def fit(self, l2: float, without_fold: int | None, start: Floats) -> Floats:
         strengths, shares = self.strengths(l2), self.rows.shares(without_fold)
         parts = [part for part in self.parts if part.fold != without_fold]
 
         def objective(parameters: Floats) -> tuple[float, Floats]:
-            shift = parameters - self.start
+            shift = parameters - self.centre
             value, gradient = float(strengths @ shift**2), 2 * strengths * shift
             for part in parts:
                 losses, probabilities = part.assess(parameters)
@@ -141,4 +139,4 @@ class Softmax:
                 gradient += part.gradient(probabilities, shares)
             return value, gradient
 
-        return minimize(objective, start, self.bounded, rough=rough)
+        return minimize(objective, start, self.bounded, rough=without_fold is not None)

@@ -18,22 +18,22 @@ from bagblend._members import (
 )
 from bagblend._parameters import check_flag
 from bagblend.rules._base import Rule
-from bagblend.rules._default_stack import fit_logistic, fit_ridge
-from bagblend.rules._features import StandardFeatures
+from bagblend.rules._features import StandardFeatures, mean_and_scale
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Outputs, Votes
+from bagblend.rules._stack_models import fit_logistic, fit_ridge
 
 
 class Stack(Rule):
     """Any estimator, fitted to the members' predictions.
 
-    It gets a column a member for numbers or two classes, else a column a member and class.
+    It gets one column per member for numbers or two classes, else one per member and class.
 
     Parameters
     ----------
     estimator : estimator, optional
-        By default, ridge or logistic regression on standardised columns, with a penalty chosen
-        by cross-validation. A classifier makes a 2-D ``P`` predict labels.
+        By default, ridge or logistic regression with a penalty chosen by
+        cross-validation. A classifier makes a 2-D ``P`` predict labels.
     passthrough : bool, default=False
         Put the columns of ``X`` after the predictions. A data frame stays one, and the
         predictions are its columns "member_0", "member_1", ...
@@ -42,8 +42,18 @@ class Stack(Rule):
     ----------
     estimator_ : estimator
         The fitted final estimator.
+    l2_ : float
+        The default estimator's penalty on the squared coefficients, beside the mean loss.
     weights_ : None
         A stack has no weights.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from bagblend.rules import Stack
+    >>> P = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> Stack(DecisionTreeClassifier()).fit(P, [0, 1, 1, 0]).predict(P)
+    array([0, 1, 1, 0])
     """
 
     def __init__(self, estimator: Any = None, passthrough: bool = False) -> None:
@@ -63,8 +73,9 @@ class Stack(Rule):
         self.weights_ = None
         if self.estimator is None:
             self.encoder_ = StandardFeatures().fit(inputs)
+            _widen_narrow_members(self.encoder_, rows)
             fit = fit_logistic if classify else fit_ridge
-            self.estimator_ = fit(self.encoder_.transform(inputs), rows)
+            self.estimator_, self.l2_ = fit(self.encoder_.transform(inputs), rows)
             return
         if classify and not is_classifier(self.estimator):
             raise ValueError(f"Stack needs a classifier to blend classes, not {self.estimator!r}.")
@@ -95,6 +106,21 @@ class Stack(Rule):
             values = values[:, :, 1] if values.shape[2] == 2 else values.reshape(len(values), -1)
         values = np.asarray(values, dtype=np.float64)
         return values if X is None else _side_by_side(values, X)
+
+
+def _widen_narrow_members(encoder: StandardFeatures, rows: HeldOut) -> None:
+    """Scale the members' columns by their common unit, at least.
+
+    A member that hardly varies on the held-out rows may vary fully on others, which its own scale
+    would blow up.
+    """
+    n_classes = 0 if rows.classes is None else len(rows.classes)
+    scales = encoder.scale_[: rows.outputs.n_members * (n_classes if n_classes > 2 else 1)]
+    common = scales[np.isfinite(scales)].max(initial=0)
+    if rows.classes is None:
+        # One wild member must not shrink the others.
+        common = min(common, mean_and_scale(rows.target[:, np.newaxis])[1][0])
+    np.maximum(scales, common, out=scales)
 
 
 def _side_by_side(predictions: NDArray[Any], X: Any) -> Any:
