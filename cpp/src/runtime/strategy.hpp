@@ -20,16 +20,23 @@ enum class Strategy : std::uint8_t {
   lane_search,
   histogram_search,
   sparse_search,
-  shared_nodes,
+  few_columns,
+  random_lanes,
+  relaxed_search,
+  duplicate_columns,
+  ranks_by_row,
+  member_ranks,
   stump_lanes,
   // Running trees
   forest_layout,
   top_levels,
   fixed_steps,
   step_functions,
+  permuted_paths,
   // Pockets
   pocket_screen,
   packed_pockets,
+  float_pockets,
 };
 
 inline constexpr std::uint64_t kNotForced = ~std::uint64_t{0};
