@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
+from bagblend import _core
 from bagblend._dask import in_memory
 from bagblend._inputs import (
     as_table,
@@ -21,6 +22,7 @@ from bagblend._inputs import (
 )
 from bagblend._inputs.containers import column_names, is_frame
 from bagblend._inputs.numbered_columns import check_numbered_columns
+from bagblend._inputs.row_sketch import RowSketch, hash_rows, read_sketches, write_sketches
 from bagblend._inputs.training import TrainingData
 
 
@@ -28,13 +30,11 @@ class Estimator(BaseEstimator):
     """A scikit-learn estimator whose fitted model is the one attribute ``_model``."""
 
     _model: Any
+    #: One per table that the model was trained on.
+    _row_sketches: tuple[RowSketch, ...] = ()
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in self.__dict__
-
-    def _takes_groups(self) -> bool:
-        """Tell whether an ensemble that holds this estimator should hand its groups on."""
-        return False
 
     def _fitted_model(self) -> Any:
         try:
@@ -65,6 +65,7 @@ class Estimator(BaseEstimator):
         """
         state = self.__dict__
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+            _require_few_enough(len(X))
             # The usual case skips scikit-learn's checks, which cost more than predicting a row.
             if reset:
                 self._forget("feature_names_in_", "_numbered_columns_")
@@ -88,6 +89,23 @@ class Estimator(BaseEstimator):
         return bool(column_names(X) == names.tolist())
 
     def _check_training_data(
+        self,
+        table: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any = None,
+        *,
+        multi_output: bool = False,
+    ) -> TrainingData:
+        """Check the arguments of ``fit``, and keep a sketch by which to recognise its rows."""
+        data = self._read_training_data(table, y, sample_weight, groups, multi_output=multi_output)
+        targets = hash_rows(data.y) if data.classes is None else hash_rows(data.classes)[data.y]
+        sketch = RowSketch.of(table, targets, data.weights)
+        earlier = self._row_sketches if getattr(self, "warm_start", False) else ()
+        self._row_sketches = earlier if sketch in earlier else (*earlier, sketch)
+        return data
+
+    def _read_training_data(
         self,
         table: Any,
         y: Any,
@@ -121,11 +139,18 @@ class Estimator(BaseEstimator):
             self.n_classes_ = len(classes)
         self._model = model
 
-    def _set_columns(self, n_columns: int, names: list[str]) -> None:
-        """Record the columns of a model that was fitted elsewhere."""
-        self.n_features_in_ = n_columns
-        if len(set(names)) == n_columns:
+    def _input_metadata(self) -> dict[str, str]:
+        """Return the texts that a model file needs for `_restore_inputs`."""
+        return {"row_sketches": write_sketches(self._row_sketches)}
+
+    def _restore_inputs(self, bag: _core.Bag) -> None:
+        """Record the columns and the row sketches of a model that was fitted elsewhere."""
+        names, labels = bag.schema.column_names, bag.schema.column_labels
+        self.n_features_in_ = bag.n_columns
+        if len(set(names)) == bag.n_columns:
             self.feature_names_in_ = np.array(names, dtype=object)
+        self._numbered_columns_ = labels
+        self._row_sketches = read_sketches(bag.metadata_texts.get("row_sketches", "[]"))
 
 
 class Classifier(ClassifierMixin):
@@ -146,8 +171,14 @@ def log_of(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.log(probabilities)
 
 
+def _require_few_enough(n_rows: int) -> None:
+    if n_rows > _core.MAX_COUNT:
+        raise ValueError(f"X has {n_rows} rows, over the limit of {_core.MAX_COUNT}. Pass fewer.")
+
+
 def _check_shape(table: Any, documents: bool) -> None:
     shape = table.shape if hasattr(table, "shape") else (len(table),)
+    _require_few_enough(shape[0])
     kind = getattr(getattr(table, "dtype", None), "kind", "O")
     if kind == "c":
         raise ValueError("Complex data not supported. Split it into real and imaginary columns.")

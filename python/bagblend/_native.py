@@ -1,33 +1,42 @@
 """The bridge between tables and the core's datasets and bags."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.utils import gen_batches
 
 from bagblend import _core
 from bagblend._execution import native_threads
 from bagblend._inputs.columns import plain_value
 from bagblend._inputs.features import (
-    TrainingFeatures,
+    Encoding,
     column_title,
     dense_features,
-    make_codebook,
     training_features,
 )
+from bagblend._inputs.numbered_columns import numbered_columns
+from bagblend._inputs.sparse import row_blocks
 from bagblend._inputs.training import TrainingData
 
-# Sparse input is made dense for prediction this many cells at a time.
-_BLOCK_CELLS = 2**22
 
+def make_datasets(
+    data: TrainingData, learner: Any, earlier: _core.Schema | None = None
+) -> list[_core.Dataset]:
+    """Convert training data for a native learner: a dataset per output.
 
-def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset], TrainingFeatures]:
-    """Convert training data for a native learner: a dataset for each output."""
-    features = training_features(data.table, data.weights)
-    categories = features.categories
+    Members that will join ``earlier`` ones read the columns as those do.
+    """
+    column_labels = numbered_columns(data.table)
+    if earlier is None:
+        features, categories, kinds = training_features(data.table, data.weights, data.groups)
+    else:
+        categories, kinds = earlier.categories, earlier.kinds
+        column_labels = earlier.column_labels and (column_labels or earlier.column_labels)
+        try:
+            features = dense_features(data.table, Encoding.of(categories, kinds))
+        except ValueError as error:
+            raise ValueError(f"warm_start needs the columns of the first fit: {error}") from None
     if categories and not learner._takes_categories:
         raise ValueError(
             f"{column_title(data.table, min(categories))} holds text or categories, which "
@@ -35,14 +44,11 @@ def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset]
             ", or use StumpClassifier or TreeClassifier."
         )
     labels = [] if data.classes is None else [plain_value(label) for label in data.classes]
-    kinds = ["number"] * features.values.shape[1]
-    for index in (*features.times, *categories):
-        kinds[index] = "unspecified" if index in categories else "time"
     names = [str(plain_value(name)) for name in data.column_names]
-    schema = _core.Schema(labels, names, categories, kinds)
-    datasets = [
+    schema = _core.Schema(labels, names, categories, kinds, column_labels)
+    return [
         _core.Dataset(
-            features.values,
+            features,
             labels=None if data.classes is None else y,
             targets=y if data.classes is None else None,
             weights=data.weights,
@@ -51,47 +57,33 @@ def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset]
         )
         for y in np.atleast_2d(data.y.T)
     ]
-    return datasets, features
-
-
-def noted_times(bag: _core.Bag) -> list[int] | None:
-    """Return the columns that held times in training, if the bag knows them."""
-    kinds = bag.schema.kinds
-    return [index for index, kind in enumerate(kinds) if kind == "time"] if kinds else None
-
-
-def row_blocks(table: Any) -> Iterator[tuple[slice, Any]]:
-    """Yield the places and rows of a table's blocks: one, unless it is sparse."""
-    if not sparse.issparse(table):
-        yield slice(None), table
-        return
-    rows = table.tocsr()
-    for block in gen_batches(rows.shape[0], max(_BLOCK_CELLS // rows.shape[1], 1)):
-        yield block, rows[block]
 
 
 class NativeModel:
     """A bag of the core, which predicts from tables as users hold them."""
 
-    def __init__(self, bag: _core.Bag) -> None:
+    def __init__(self, bag: _core.Bag, encoding: Encoding | None = None) -> None:
         self.bag = bag
-        self._codebook = make_codebook(bag.schema.categories)
-        self._times = noted_times(bag)
+        self.encoding = encoding or Encoding.of(bag.schema.categories, bag.schema.kinds)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.bag,)
 
+    def member(self, index: int) -> "NativeModel":
+        """Return one member as a model of its own columns, which shares this one's categories."""
+        columns = self.bag.plan.columns(self.bag.first_member + index).tolist()
+        return NativeModel(self.bag.extract(index), self.encoding.select(columns))
+
     def features(self, table: Any) -> NDArray[Any]:
         """Return the whole table as the core takes it."""
-        return dense_features(table, self._codebook, self._times)
+        return dense_features(table, self.encoding)
 
     def run(
         self, method: Callable[[Any, int], NDArray[Any]], table: Any, n_jobs: int | None = None
     ) -> NDArray[Any]:
         """Return ``method(features, threads)``, for a method that treats each row on its own."""
         threads = native_threads(n_jobs)
-        if isinstance(table, np.ndarray) or not sparse.issparse(table):
-            return method(dense_features(table, self._codebook, self._times), threads)
-        return np.concatenate(
-            [method(self.features(rows), threads) for _, rows in row_blocks(table)]
-        )
+        if isinstance(table, np.ndarray):
+            return method(dense_features(table, self.encoding), threads)
+        parts = [method(self.features(rows), threads) for _, rows in row_blocks(table)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -187,9 +187,9 @@ def _points(table: Any, n_columns: int) -> tuple[Floats, list[int]]:
     """Return the rows as numbers, and the columns that are times in seconds."""
     shape = getattr(table, "shape", (count_rows(table),))
     if shape[1:] == (n_columns,):
-        features, categories, times = training_features(table, None)
+        features, categories, kinds = training_features(table, None)
         if not categories and np.isfinite(features).any(axis=0).all():
-            return features.astype(np.float64), times
+            return features.astype(np.float64), [i for i, k in enumerate(kinds) if k == "time"]
     raise ValueError(
         "plot.members draws a classifier on two columns of numbers, or a regressor on one, but X "
         f"has shape {shape}, or a column without numbers. Fit an ensemble on just such columns."

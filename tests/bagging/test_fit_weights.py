@@ -47,7 +47,7 @@ def test_weights_make_weak_members_strong_and_a_refused_rule_loses_nothing():
     uniform = bag.fit(X[:1000], y[:1000]).score(X[2000:], y[2000:])
     bag.fit_weights(X[1000:2000], y[1000:2000])
     with pytest.raises(ValueError, match="one fixed weight"):
-        bag.fit_weights(X, y, "stack")
+        bag.fit_weights(X[2000:], y[2000:], "stack")
     assert bag.score(X[2000:], y[2000:]) > uniform + 0.1
     with pytest.warns(UserWarning, match="fit_weights again"):
         bag.set_params(warm_start=True, n_estimators=201).fit(X[:1000], y[:1000])

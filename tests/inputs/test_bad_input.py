@@ -1,5 +1,7 @@
 """Bad input is refused with a message that names the cause."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ import bagblend as bb
 X = np.arange(12.0).reshape(-1, 1)
 y = np.repeat([0, 1], 6)
 df = pd.DataFrame({"size": X[:, 0], "hue": ["red", "blue"] * 6})
+EMPTY = pd.arrays.SparseArray(np.zeros(300_000), fill_value=0)
 
 
 @pytest.mark.parametrize(
@@ -26,6 +29,12 @@ df = pd.DataFrame({"size": X[:, 0], "hue": ["red", "blue"] * 6})
         ((df.assign(size=np.inf), y), "'size'.*infinit"),
         ((df.to_numpy(), y), "column 1 holds text"),
         ((X.astype(int) + 2**60, y), "cannot tell apart"),
+        (([[2**70 + n] for n in range(12)], y), "cannot tell apart"),
+        (([[2**60 + n, 0.5] for n in range(12)], y), "cannot tell apart"),
+        ((df.assign(size=[Decimal(2**60 + n) for n in range(12)]), y), "cannot tell apart"),
+        ((np.ma.masked_array(X.astype(int) + 2**60, X == 0), y), "cannot tell apart"),
+        ((X, np.ma.masked_array(["a", "b"] * 6, y)), "missing value"),
+        ((pd.DataFrame(dict.fromkeys(range(2000), EMPTY), copy=False), EMPTY.to_dense()), "GiB"),
         ((sparse.csr_array((100_000, 100_000)), np.arange(100_000) % 2), "GiB"),
         ((X, y, -np.ones(12)), "negative"),
         ((X, y, np.zeros(12)), "zero"),

@@ -40,7 +40,7 @@ def bag():
     ],
 )
 def test_any_container_equals_a_clean_array(convert, monkeypatch):
-    monkeypatch.setattr("bagblend._native._BLOCK_CELLS", 100)
+    monkeypatch.setattr("bagblend._inputs.sparse._BLOCK_CELLS", 100)
     labels = np.arange(60) % 3
     expected = bag().fit(WIDE, labels).predict_proba(WIDE)
     assert_array_equal(bag().fit(convert(WIDE), labels).predict_proba(convert(WIDE)), expected)
@@ -82,10 +82,10 @@ def test_missing_is_told_from_present(learner, table):
     assert learner().fit(table, y).score(table, y) == 1
 
 
-def test_categories_are_matched_by_value_and_an_unseen_one_is_missing():
+def test_categories_are_matched_by_value():
     hues = ["red"] * 4 + ["blue"] * 4 + [None] * 4
     tree = bb.TreeClassifier().fit(pd.DataFrame({"hue": hues}), np.repeat([0, 1, 2], 4))
-    new = ["blue", "green", "red"]
+    new = ["blue", None, "red"]
     for table in (
         pd.DataFrame({"hue": pd.Categorical(new, categories=["red", "green", "blue", "pink"])}),
         pl.DataFrame({"hue": new}),
@@ -225,3 +225,17 @@ def test_reordered_numbered_columns_are_refused(model):
     with pytest.raises(ValueError, match=r"columns \[2, 1, 0\].*fitted on \[0, 1, 2\]"):
         model.predict(frame[[2, 1, 0]])
     model.fit(frame.to_numpy(), frame[0] > 0).predict(frame[[2, 1, 0]])
+
+
+def test_a_loaded_bag_refuses_reordered_numbered_columns(tmp_path):
+    frame = pd.DataFrame(WIDE)
+    bag().fit(frame, frame[0] > 1).save(tmp_path / "bag")
+    assert bb.load(tmp_path / "bag").score(frame, frame[0] > 1) == 1
+    with pytest.raises(ValueError, match=r"columns \[3, 2, 1, 0\]"):
+        bb.load(tmp_path / "bag").predict(frame[[3, 2, 1, 0]])
+
+
+@pytest.mark.parametrize("dtype", ["duration[ns][pyarrow]", object])
+def test_nanoseconds_are_kept_apart(dtype):
+    table = pd.DataFrame({"wait": np.arange(12).astype("m8[ns]")}).astype(dtype)
+    assert bb.TreeClassifier().fit(table, y).score(table, y) == 1

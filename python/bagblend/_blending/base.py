@@ -9,7 +9,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from bagblend._bagging.base import Bagging
 from bagblend._bagging.held_out import is_training_data
 from bagblend._blending import report
 from bagblend._blending.held_out import HeldOutTargets
@@ -244,15 +243,12 @@ def _adopt(
 
 
 def _require_new_rows(members: dict[str, Any], data: TrainingData, y: Any, *, prefit: bool) -> None:
-    """Refuse the rows that trained a fitted bag. Other estimators keep no trace of theirs."""
+    """Refuse the rows that trained a member. Other libraries keep no trace of theirs."""
     for name, member in members.items():
-        frozen = isinstance(member, FrozenEstimator)
-        bag = member.estimator if frozen else member
-        if (prefit or frozen) and isinstance(bag, Bagging) and bag.__sklearn_is_fitted__():
-            with name_in_errors(name):
-                table = bag._check_table(data.table, documents=True)
-                if is_training_data(bag, table, y, data.weights):
-                    raise ValueError(
-                        "It was trained on these rows, so the rule would favour it for "
-                        "memorising them. Pass other rows, or let the blender train it."
-                    )
+        with name_in_errors(name):
+            fitted = prefit or isinstance(member, FrozenEstimator)
+            if fitted and is_training_data(member, data.table, y, data.weights):
+                raise ValueError(
+                    "It was trained on these rows, so the rule would favour it for "
+                    "memorising them. Pass other rows, or let the blender train it."
+                )

@@ -30,6 +30,8 @@ class Categorical(NamedTuple):
     values: list[Any]
     codes: NDArray[Any]
     ordered: bool = False
+    #: Whether the user gave it a category type.
+    declared: bool = False
 
 
 class Numbers(NamedTuple):
@@ -37,6 +39,13 @@ class Numbers(NamedTuple):
 
     values: NDArray[Any]
     missing: NDArray[np.bool_] | None = None
+    #: Whether reading it made different large numbers equal.
+    merged: bool = False
+
+    def gaps(self) -> NDArray[np.bool_]:
+        """Tell which rows hold nothing."""
+        unset: NDArray[np.bool_] = np.isnan(self.values)
+        return unset if self.missing is None else unset | self.missing
 
 
 Column: TypeAlias = Numbers | Categorical
@@ -119,7 +128,10 @@ def _read_list(entries: list[Any]) -> Column:
 
 def as_numbers(column: Categorical) -> Column:
     """Return categories that are all numbers or all times as those."""
-    return _read_objects(column.values, column.codes)
+    values = column.values
+    if values and hasattr(values[0], "to_timestamp"):
+        values = [period.to_timestamp() for period in values]
+    return _read_objects(values, column.codes)
 
 
 def _read_objects(distinct: list[Any], codes: NDArray[Any]) -> Column:
@@ -133,16 +145,21 @@ def _read_objects(distinct: list[Any], codes: NDArray[Any]) -> Column:
     if not distinct:
         # Nothing says what the column holds, so text must stay acceptable later.
         return Categorical([], codes)
-    if all_are(Real | Decimal | np.bool_):
-        whole = types == {int} and max(map(abs, distinct)) < 2**63
-        dtype = np.int64 if whole else np.float64
+    if all_are(datetime.timedelta | np.timedelta64):
+        # NumPy would cut the nanoseconds from pandas' durations.
+        distinct = [np.timedelta64(getattr(value, "asm8", value)) for value in distinct]
+        dtype = np.array(distinct).dtype
+    elif all_are(Real | Decimal | np.bool_):
+        if types != {int} or max(map(abs, distinct)) >= 2**63:
+            floats = np.array([*distinct, 0], dtype=np.float64)
+            large = floats[np.abs(floats) >= 2**53]
+            return Numbers(floats[codes], codes < 0, len(set(large.tolist())) < len(large))
+        dtype = np.int64
     elif all_are(datetime.date | np.datetime64):
         distinct, dtype = [_without_zone(value) for value in distinct], "M8[us]"
     elif all_are(datetime.time):
         distinct = [datetime.datetime.combine(_EPOCH, value) for value in distinct]
         return _read_objects(distinct, codes)
-    elif all_are(datetime.timedelta):
-        dtype = "m8[us]"
     elif any(issubclass(found, complex) for found in types):
         raise ValueError("Complex data not supported. Split it into real and imaginary columns.")
     else:
@@ -160,7 +177,8 @@ def _read_pandas(series: Any) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind in "biufmM":
         return Numbers(series.to_numpy())
     if dtype.name == "category":
-        return Categorical(dtype.categories.tolist(), series.array.codes, dtype.ordered)
+        values = dtype.categories.tolist()
+        return Categorical(values, series.array.codes, dtype.ordered, declared=True)
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
         return Numbers(series.to_numpy(dtype.numpy_dtype, na_value=0), series.isna().to_numpy())
     if dtype.name.startswith("period"):
@@ -193,9 +211,11 @@ def _read_narwhals(series: Any) -> Column:
     if not isinstance(dtype, nw.String | nw.Categorical | nw.Enum):
         return _read_array(series.to_numpy())
     ordered, native = isinstance(dtype, nw.Enum), series.to_native()
+    declared = not isinstance(dtype, nw.String)
     if not ordered:
         if len(series) < _ROWS_FOR_A_QUERY or not nw.dependencies.is_polars_series(native):
-            return _read_list(series.to_list())
+            column = _read_list(series.to_list())
+            return column._replace(declared=declared) if isinstance(column, Categorical) else column
         native = series.cast(nw.Enum(series.unique().drop_nulls().to_list())).to_native()
     codes = native.to_physical().cast(int).fill_null(-1).to_numpy()
-    return Categorical(native.dtype.categories.to_list(), codes, ordered)
+    return Categorical(native.dtype.categories.to_list(), codes, ordered, declared)

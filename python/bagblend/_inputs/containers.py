@@ -48,16 +48,31 @@ def as_table(X: Any) -> Any:
 
 
 def as_array(values: Any) -> NDArray[Any]:
-    """Like ``np.asarray``, but masked entries become NaN and numbers never become text."""
+    """Like ``np.asarray``, but masked entries become gaps, and no number becomes text or rounds."""
     refuse_collection(values)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+        mask, data = np.ma.getmaskarray(values), np.asarray(values.data)
+        if data.dtype.kind in "mM":
+            return np.where(mask, np.array("NaT", data.dtype), data)
+        exact = data.dtype.kind in "bf" or (data.dtype.kind in "iu" and not _is_large(data[~mask]))
+        return np.where(mask, np.nan, data if exact else data.astype(object))
     array = np.asarray(values)
-    if array.dtype.kind in "US" and isinstance(values, list | tuple):
+    if not isinstance(values, list | tuple):
+        return array
+    if array.dtype == np.float64 and _is_large(array):
+        objects = np.asarray(values, dtype=object)
+        if any(isinstance(x, int | np.integer) and abs(x) > 2**53 for x in objects.flat):
+            return objects
+    if array.dtype.kind in "US":
         objects = np.asarray(values, dtype=object)
         if not all(isinstance(value, str | bytes) for value in objects.flat):
             return objects
     return array
+
+
+def _is_large(values: NDArray[Any]) -> bool:
+    """Tell whether any entry lies where float64 skips integers."""
+    return bool(np.count_nonzero(np.abs(values) >= 2**53))
 
 
 def count_rows(table: Any) -> int:

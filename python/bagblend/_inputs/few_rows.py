@@ -14,9 +14,9 @@ _PLAIN_TYPES = frozenset({float, int, bool, type(None)})
 
 
 def few_rows_features(
-    frame: Any, codebook: Mapping[int, Mapping[Any, int]]
+    frame: Any, codebook: Mapping[int, dict[Any, int]], unseen: float
 ) -> NDArray[np.float64] | None:
-    """Return the features of a small frame of plain numbers and known categories, else None."""
+    """Return the features of a small frame of plain numbers and categories, else None."""
     n_rows, n_columns = frame.shape
     if n_rows > min(_MOST_ROWS, max(_MOST_CELLS // n_columns, 1)):
         return None
@@ -30,7 +30,12 @@ def few_rows_features(
         for row in rows:
             for index, known in codebook.items():
                 value = row[index]
-                row[index] = None if value is None or value != value else known[value]
+                if value is None or value != value:
+                    row[index] = None
+                elif type(value) is str and value.isascii() and type(next(iter(known), "")) is str:
+                    row[index] = known.get(value, unseen)
+                else:
+                    row[index] = known[value]
     except (KeyError, TypeError, ValueError):
         return None
     plain = _PLAIN_TYPES.issuperset(map(type, chain.from_iterable(rows)))

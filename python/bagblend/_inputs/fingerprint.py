@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from bagblend import _core
 from bagblend._execution import native_threads
 from bagblend._inputs.columns import uniform_array
 from bagblend._inputs.containers import take_columns
 from bagblend._inputs.features import dense_features
+from bagblend._inputs.sparse import as_sparse
 from bagblend._inputs.targets import is_missing
 from bagblend._inputs.training import TrainingData
 
@@ -36,8 +36,8 @@ def shared_fingerprint(data: TrainingData, earlier: Any) -> int:
 
 
 def _parts(table: Any) -> Iterator[Any]:
-    if sparse.issparse(table):
-        rows = table.tocsr(copy=True)
+    if (matrix := as_sparse(table)) is not None:
+        rows = matrix.tocsr(copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()
         yield from (rows.indptr, rows.indices, rows.data)

@@ -37,18 +37,26 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The features. Stumps and trees also take gaps, and text or categories in a frame.
         y : array-like of shape (n_rows,)
+            The labels or targets.
         sample_weight : array-like of shape (n_rows,), optional
             Real weights, none negative. Rows of weight zero are dropped.
 
         Returns
         -------
         self
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> bb.StumpClassifier().fit([[0], [1]], ["no", "yes"]).classes_.tolist()
+        ['no', 'yes']
         """
         learner = self._core_learner()
         with self._all_or_nothing():
             data = self._check_training_data(self._check_table(X, reset=True), y, sample_weight)
-            [dataset], _ = make_datasets(data, self)
+            [dataset] = make_datasets(data, self)
             seed = resolve_seed(self.random_state)
             bag = _core.fit_alone(dataset, learner, seed, native_threads(None))
             self._set_model(NativeModel(bag), data.classes)
@@ -61,10 +69,17 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The features, with the columns of training.
 
         Returns
         -------
         ndarray of shape (n_rows,)
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> bb.StumpRegressor().fit([[0], [1]], [2.0, 4.0]).predict([[5]])
+        array([4.])
         """
         if isinstance(self, ClassifierMixin):
             codes = self._run(self._bag.predict_classes, X)
@@ -85,10 +100,10 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         """Do as ``clone`` does, many times faster; the parameters are plain values."""
         return type(self)(**{name: getattr(self, name) for name in _parameter_names(type(self))})
 
-    def _adopt(self, bag: _core.Bag, classes: NDArray[Any] | None) -> Self:
-        """Become the one member of ``bag``."""
-        self._set_columns(bag.n_columns, bag.schema.column_names)
-        self._set_model(NativeModel(bag), classes)
+    def _adopt(self, model: NativeModel, classes: NDArray[Any] | None) -> Self:
+        """Become the one member of ``model``."""
+        self._restore_inputs(model.bag)
+        self._set_model(model, classes)
         return self
 
     def __sklearn_tags__(self) -> Any:

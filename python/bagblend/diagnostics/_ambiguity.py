@@ -12,8 +12,8 @@ from bagblend._bagging.base import Bagging
 from bagblend._bagging.native_members import NativeMembers
 from bagblend._execution import native_threads
 from bagblend._inputs import check_sample_weight, count_rows, take_rows
+from bagblend._inputs.sparse import row_blocks
 from bagblend._members import one_hot
-from bagblend._native import row_blocks
 from bagblend.diagnostics._ensembles import (
     Floats,
     check_ensemble,

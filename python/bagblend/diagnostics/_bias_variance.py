@@ -86,7 +86,7 @@ def bias_variance(
     # All the input is checked before any round is fitted.
     native = is_native(estimator)
     train = bag._check_table(X_train, reset=True, documents=not native)
-    data = bag._check_training_data(train, y_train, None, multi_output=True)
+    data = bag._read_training_data(train, y_train, None, multi_output=True)
     test = bag._check_table(X_test, documents=not native)
 
     if data.classes is None:

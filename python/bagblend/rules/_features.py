@@ -9,9 +9,9 @@ from sklearn.utils.validation import validate_data
 
 from bagblend._inputs import as_table
 from bagblend._inputs.features import (
+    Encoding,
     column_title,
     dense_features,
-    make_codebook,
     training_features,
 )
 from bagblend.rules._outputs import Floats
@@ -32,16 +32,16 @@ class StandardFeatures(BaseEstimator):
         validate_data(self, table, skip_check_array=True)
         if len(getattr(table, "shape", ())) != 2:
             raise ValueError("This rule needs X to be a 2-D table of features.")
-        features, categories, _ = training_features(table, None)
+        features, categories, kinds = training_features(table, None)
         _require_finite(features, table)
         missing = np.isnan(features)
         self.gappy_ = np.flatnonzero(missing.any(axis=0))
         kept = {}
         for index, values in categories.items():
-            counts = np.bincount(features[~missing[:, index], index].astype(np.intp))
+            counts = np.bincount(features[features[:, index] >= 0, index].astype(np.intp))
             commonest = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]
             kept[index] = [values[code] for code in commonest if counts[code] >= _MIN_CATEGORY_ROWS]
-        self.codebook_ = make_codebook(kept)
+        self.encoding_ = Encoding.of(kept, kinds)
         self.numeric_ = np.setdiff1d(np.arange(features.shape[1]), list(categories))
         self.mean_, self.scale_ = mean_and_scale(self._numbers(features))
         return self
@@ -49,20 +49,23 @@ class StandardFeatures(BaseEstimator):
     def transform(self, X: Any) -> Floats:
         table = as_table(X)
         validate_data(self, table, reset=False, skip_check_array=True)
-        features = dense_features(table, self.codebook_)
+        features = dense_features(table, self.encoding_)
         _require_finite(features, table)
         numbers = self._numbers(features) - self.mean_
         numbers /= self.scale_
         numbers[np.isnan(numbers)] = 0
-        if not self.codebook_ and not len(self.gappy_):
+        if not self.encoding_.codes and not len(self.gappy_):
             return numbers
         indicators = [
-            features[:, [index]] == np.arange(len(known)) for index, known in self.codebook_.items()
+            features[:, [index]] == np.arange(len(known))
+            for index, known in self.encoding_.codes.items()
         ]
         return np.hstack([numbers, *indicators, np.isnan(features[:, self.gappy_])])
 
     def _numbers(self, features: NDArray[Any]) -> Floats:
-        return np.asarray(features[:, self.numeric_] if self.codebook_ else features, np.float64)
+        return np.asarray(
+            features[:, self.numeric_] if self.encoding_.codes else features, np.float64
+        )
 
 
 def mean_and_scale(numbers: Floats) -> tuple[Floats, Floats]:
