@@ -139,6 +139,11 @@ class Estimator(BaseEstimator):
             self.n_classes_ = len(classes)
         self._model = model
 
+    def _set_columns(self, n_columns: int, names: list[str]) -> None:
+        self.n_features_in_ = n_columns
+        if len(set(names)) == n_columns:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
     def _input_metadata(self) -> dict[str, str]:
         """Return the texts that a model file needs for `_restore_inputs`."""
         return {"row_sketches": write_sketches(self._row_sketches)}

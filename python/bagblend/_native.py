@@ -1,6 +1,7 @@
 """The bridge between tables and the core's datasets and bags."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,19 @@ from bagblend._inputs.sparse import row_blocks
 from bagblend._inputs.training import TrainingData
 
 
-def make_datasets(
+def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset], Any]:
+    """Return `convert_training_data`, with the categories and times that it found."""
+    _, categories, kinds = training_features(data.table, data.weights, data.groups)
+    found = SimpleNamespace(categories=categories, times=Encoding.of({}, kinds).times)
+    return convert_training_data(data, learner), found
+
+
+def noted_times(bag: _core.Bag) -> Any:
+    """Return the columns that held times in training, if the bag knows them."""
+    return Encoding.of({}, bag.schema.kinds).times
+
+
+def convert_training_data(
     data: TrainingData, learner: Any, earlier: _core.Schema | None = None
 ) -> list[_core.Dataset]:
     """Convert training data for a native learner: a dataset per output.
