@@ -8,6 +8,7 @@
 //   - present against missing, if it has both. This comes after the last gap.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -53,6 +54,8 @@ inline constexpr double kAbovePresent = std::numeric_limits<double>::infinity();
 // Midway between neighbouring values, with low <= threshold < high even if they are adjacent or
 // huge. Never -0.0, so the sign of a zero in the data leaves no trace.
 inline double threshold_between(double low, double high) {
+  // Only if another thread wrote to the data after its check. Prediction needs ordered thresholds.
+  if (!std::isfinite(low)) return 0;
   const double middle = low / 2 + high / 2;
   return (low <= middle && middle < high ? middle : low) + 0.0;
 }
