@@ -18,7 +18,13 @@ from sklearn.ensemble import (
     StackingRegressor,
     VotingClassifier,
 )
-from sklearn.linear_model import ElasticNetCV, LogisticRegressionCV, Ridge, RidgeCV
+from sklearn.linear_model import (
+    ElasticNetCV,
+    LogisticRegression,
+    LogisticRegressionCV,
+    Ridge,
+    RidgeCV,
+)
 from sklearn.metrics import log_loss, mean_squared_error, r2_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, train_test_split
 from sklearn.naive_bayes import GaussianNB
@@ -28,6 +34,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import bagblend as bb
+import tables
 import workloads
 from racing import Runner, fitting
 from reference import blends, predictions
@@ -63,6 +70,11 @@ def classifying(name, model, data, columns=lambda P: P):
         lambda: model.fit(columns(data.X_train), data.y_train),
         score=lambda _: log_loss(data.y_test, model.predict_proba(columns(data.X_test))),
     )
+
+
+def stacked(P):
+    """The columns that a stack gets."""
+    return P[:, :, 1] if P.shape[2:] == (2,) else P.reshape(len(P), -1)
 
 
 def logistic(**options):
@@ -197,14 +209,11 @@ def test_stack_of_numbers(race):
 
 @pytest.mark.parametrize("n_classes", [2, 10])
 def test_stack_of_classes(race, n_classes):
-    def columns(P):
-        return P[:, :, 1] if n_classes == 2 else P.reshape(len(P), -1)
-
     data = halves(*predictions.noisy_probabilities(200_000 // n_classes, 20, n_classes))
     peer = logistic(solver="newton-cholesky" if n_classes == 2 else "lbfgs")
     race(
         classifying("bagblend", bb.rules.Stack(), data),
-        classifying("LogisticRegressionCV", peer, data, columns),
+        classifying("LogisticRegressionCV", peer, data, stacked),
     )
 
 
@@ -295,10 +304,10 @@ def blender_and_stacking(y):
 
 
 def loss_on(X, y, model):
-    """Log loss, or for regression the squared error over the variance."""
+    """Log loss, clipped at 0.001, or for regression the squared error over the variance."""
     if y.dtype.kind == "f":
         return mean_squared_error(y, model.predict(X)) / y.var()
-    return log_loss(y, model.predict_proba(X))
+    return -np.log(model.predict_proba(X)[np.arange(len(y)), y].clip(1e-3)).mean()
 
 
 @pytest.mark.parametrize("name", workloads.REAL_SETS)
@@ -312,25 +321,32 @@ def test_blend_of_real_data(race, real_data, name):
     )
 
 
-@pytest.mark.parametrize("name", workloads.REAL_SETS)
-def test_loss_against_stacking(benchmark, note, real_data, name):
-    """The mean and standard error, over 5 random splits, of the excess test loss."""
-    data = workloads.as_numbers(real_data(name))
+@pytest.mark.parametrize("name", [*workloads.REAL_SETS, *tables.TABLES])
+def test_loss_against_stacking(benchmark, note, request, real_data, name):
+    """The test loss over scikit-learn's stacking's: mean and standard error of 5 random splits.
+
+    The target for the default rule is at most 1.01. The members are trained once per split.
+    """
+    if name in workloads.REAL_SETS:
+        data = real_data(name)
+    else:
+        table = tables.read_table(request.config.getoption("--data"), name)
+        data = Split(table.X, table.y, table.X_test, table.y_test)
+    data = workloads.as_numbers(data)
     features, targets = np.vstack(data[0::2]), np.concatenate(data[1::2])
-    ours, stacking = blender_and_stacking(targets)
-    rules = {
-        "linear": ours,
-        "with an intercept": clone(ours).set_params(rule__fit_intercept=True),
-        "stack": clone(ours).set_params(rule="stack"),
-    }
+    if name in tables.TABLES and not table.classifies:
+        targets = np.concatenate([table.y, table.y_test]).astype(float)
+    blend = blender_and_stacking(targets)[0]
 
-    def excesses(seed):
+    def ratios(seed):
         X, X_test, y, y_test = train_test_split(features, targets, random_state=seed)
-        loss = partial(loss_on, X_test, y_test)
-        found = [loss(blend.fit(X, y)) for blend in rules.values()]
-        best_member = min(map(loss, stacking.fit(X, y).estimators_))
-        return np.array([*found, best_member]) / loss(stacking) - 1
+        P, P_test = blend.fit(X, y).oof_predictions_, blend.predict_members(X_test)
+        # Stacking's own final estimators, on the columns that it gives them.
+        final = RidgeCV() if P.ndim == 2 else LogisticRegression()
+        peer = loss_on(stacked(P_test), y_test, final.fit(stacked(P), y))
+        rules = blend.rule_, bb.rules.Stack().fit(P, y)
+        return [loss_on(P_test, y_test, rule) / peer for rule in rules]
 
-    percents = 100 * benchmark.pedantic(lambda: np.array([excesses(seed) for seed in range(5)]))
-    rows = zip([*rules, "best member"], percents.mean(axis=0), sem(percents), strict=True)
-    note({rule: f"{mean:+.1f} ± {error:.1f}%" for rule, mean, error in rows})
+    found = benchmark.pedantic(lambda: np.array([ratios(seed) for seed in range(5)]))
+    rows = zip(["default", "stack"], found.mean(axis=0), sem(found), strict=True)
+    note({rule: f"{mean:.3f} ± {error:.3f}" for rule, mean, error in rows})

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 from scipy.special import expit
+from sklearn.linear_model import QuantileRegressor
 
 from bagblend.rules import Linear, Uniform, Votes, _log_loss, _softmax
 from bagblend.rules._quadratic import Quadratic
@@ -145,6 +146,46 @@ def test_both_ways_to_minimise_a_quadratic_agree():
         quadratic = Quadratic(root.T @ root, rng.normal(size=12), rng.normal(size=12), 1.0)
         expected = quadratic._minimize_one_at_a_time(10)
         assert_allclose(quadratic.minimize(10, np.ones(12)), expected, atol=1e-9)
+
+
+def test_a_thousand_and_one_ill_scaled_members_reach_the_optimum():
+    P, y = numbers(1100, 1001)
+    P *= np.logspace(-4, 4, 1001)
+    best = nnls(P / P.std(axis=0), y)[1]
+    assert np.linalg.norm(Linear(l2=0).fit(P, y).predict(P) - y) == pytest.approx(best, rel=1e-8)
+
+
+def test_held_out_rows_decide_the_intercept():
+    P, y = numbers(2000)
+    assert Linear().fit(P, y + 3).intercept_ == pytest.approx(3, abs=0.05)
+    # Here each fold has an offset of its own, so the other folds' intercept misleads.
+    groups = np.arange(2000) % 5
+    assert Linear().fit(P, 2 * y + groups - 2, groups=groups).intercept_ == 0
+
+
+def test_held_out_rows_raise_the_clip_for_a_member_that_is_too_sure():
+    rng = np.random.default_rng(0)
+    chances = rng.uniform(0.05, 0.95, 3000)
+    y = (rng.random(3000) < chances).astype(int)
+    sure = np.where(chances < 0.15, 0, np.where(chances > 0.85, 1, chances))
+    P = np.column_stack([1 - sure, sure])[:, np.newaxis]
+    blended = Linear().fit(P, y).predict_proba(P)[:, 1]
+    assert np.abs(blended - chances).mean() < 0.02
+
+
+def test_automatic_signs_are_negative_only_where_that_clearly_helps():
+    P, y = numbers(2000, 2)
+    assert Linear("auto").fit(np.column_stack([P, y[::-1]]), y).weights_.min() >= 0
+    doubled_error = np.column_stack([P[:, 0], 2 * P[:, 0] - y])
+    assert_allclose(Linear("auto").fit(doubled_error, y).weights_, [2, -1], atol=0.01)
+
+
+def test_absolute_error_reaches_the_optimum_of_median_regression():
+    P, y = numbers(500, 3)
+    y = y + np.random.default_rng(1).exponential(size=500) ** 2
+    best = np.abs(QuantileRegressor(alpha=0).fit(P, y).predict(P) - y).mean()
+    rule = Linear(False, scoring="neg_mean_absolute_error").fit(P, y)
+    assert np.abs(rule.predict(P) - y).mean() == pytest.approx(best, rel=2e-3)
 
 
 def test_rare_events_keep_their_ranking():

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -23,6 +24,9 @@ from bagblend.rules import (
     Votes,
     Weighted,
 )
+from bagblend.rules._held_out import HeldOut
+from bagblend.rules._least_squares import LeastSquares, SquaredErrors
+from bagblend.rules._outputs import Numbers
 from bagblend.rules._resolve import learn_blend
 from reference.predictions import numbers, probabilities
 
@@ -197,11 +201,16 @@ def test_reordered_columns_are_refused_when_their_names_are_numbers():
         rule.predict(frame.iloc[:, ::-1])
 
 
-def test_a_stacks_ridge_is_penalised_more_when_rows_are_few():
-    P, y = numbers(3040, 50)
-    few, many = (Stack().fit(P[:n_rows], y[:n_rows]) for n_rows in (40, 1000))
-    assert few.estimator_.alpha > many.estimator_.alpha
-    assert few.score(P[1000:], y[1000:]) > 0.8
+@pytest.mark.parametrize("shape", [(200, 6), (40, 6), (30, 80)])
+@pytest.mark.parametrize("l2", [1e-4, 1.0])
+def test_a_stack_judges_penalties_as_refitting_ridge_would(shape, l2):
+    P, y = numbers(*shape)
+    rows = HeldOut(Numbers(P), y, y, sample_weight=np.linspace(0.1, 1, len(y)))
+    ridges = [Ridge(l2).fit(P, y, rows.shares(fold)).predict(P) for fold in range(5)]
+    expected = rows.shares() @ (np.choose(rows.folds, ridges) - y) ** 2
+    errors = SquaredErrors(rows, by_fold=True, ridge=True)
+    found = LeastSquares(errors, np.zeros(shape[1]), False, True).cross_validate(l2)
+    assert_allclose(found * errors.unit**2, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(300, 2), (300, 4), (30, 4)])

@@ -54,6 +54,15 @@ def test_greedy_squared_error_ignores_units(unit, offset, gram_members, monkeypa
     assert_allclose(Greedy(n_steps=30).fit(P * unit + offset, y * unit + offset).weights_, expected)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_greedy_accuracy_never_ends_below_the_best_member_when_ties_abound(n_classes):
+    for seed in range(25):
+        P, y = probabilities(40, 4, n_classes, seed)
+        P = np.diff(P.cumsum(axis=2).round(1), prepend=0).round(1)
+        best = (P.argmax(axis=2) == y[:, None]).mean(axis=0).max()
+        assert Greedy("accuracy", 20).fit(P, y).score(P, y) >= best
+
+
 def test_best_follows_its_metric_and_takes_the_first_of_equals():
     y = np.arange(10.0)
     outlier, steady = y + 5 * (y == 0), y + 1

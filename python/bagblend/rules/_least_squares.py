@@ -50,7 +50,7 @@ class Moments:
         return float(rests + tilt**2 + (self.level @ weights + intercept - self.mean) ** 2)
 
     def minimize(
-        self, penalty: float, nearby: Floats, positive: bool, fit_intercept: bool
+        self, penalty: float, centre: float, nearby: Floats, positive: bool, fit_intercept: bool
     ) -> Floats:
         """Return the best weights. This overwrites the diagonal that `squared_error` needs."""
         spread, matrix = self.deviation * self.slope, self.covariance
@@ -65,14 +65,17 @@ class Moments:
         damping = _DAMPING * (self.squares + light**2) + (1e-16 * heavy) ** 2
         damping[damping < 1e-300] = 1.0
         np.fill_diagonal(matrix, self.variances + light**2 + damping + penalty)
-        linear = penalty / len(nearby) + damping * nearby
+        linear = penalty * centre + damping * nearby
         return Quadratic(matrix, linear, heavy, goal).minimize(len(nearby) * positive, nearby)
 
 
 class SquaredErrors:
-    """The `Moments` of all rows, and if ``by_fold`` of each fold and its complement."""
+    """The `Moments` of all rows, and if ``by_fold`` of each fold and its complement.
 
-    def __init__(self, rows: HeldOut, *, by_fold: bool) -> None:
+    The penalty is that of `Linear`, or with ``ridge`` the plain sum of the squared weights.
+    """
+
+    def __init__(self, rows: HeldOut, *, by_fold: bool, ridge: bool = False) -> None:
         values, sample = rows.outputs.values, slice(None, None, -(-len(rows) // _SAMPLE_ROWS))
         folds, n_folds = (rows.folds, rows.n_folds) if by_fold else (np.zeros(len(rows), int), 1)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -101,8 +104,9 @@ class SquaredErrors:
             self.trained = [Moments(np.asarray(gram), lines, origin) for gram in others]
             self.tested = [Moments(grams[fold], lines, origin) for fold in each]
             tilts = self.whole.deviation * (self.whole.slope - 1)
-            #: The smallest error variance among the members.
-            self.noise = float((self.whole.variances + tilts**2).min())
+            noise = float((self.whole.variances + tilts**2).min())
+        self.penalty_unit = self.unit**-2 if ridge else noise
+        self.centre = 0.0 if ridge else 1 / rows.outputs.n_members
 
 
 class LeastSquares:
@@ -125,15 +129,15 @@ class LeastSquares:
         # Blends that are exact but for rounding are equally good.
         return max(loss / self.errors.whole.total_weight, 1e-18 * self.errors.whole.deviation**2)
 
-    def solve(self, l2: float) -> Floats:
-        weights = np.full(len(self.latest[0]), 1 / len(self.latest[0]))
+    def solve(self, l2: float, *, rough: bool = False) -> Floats:
+        n_members = len(self.latest[0])
+        weights = self.latest[0] if rough else np.full(n_members, 1 / n_members)
         # Damping pulls toward the answer before, so each round shrinks its effect to nothing.
-        for _ in range(3):
+        for _ in range(1 if rough else 3):
             weights, intercept = self._fit(self.errors.whole, l2, weights)
         return np.append(weights, intercept * self.errors.unit)
 
     def _fit(self, moments: Moments, l2: float, nearby: Floats) -> tuple[Floats, float]:
-        weights = moments.minimize(
-            l2 * self.errors.noise, nearby, self.positive, self.fit_intercept
-        )
+        penalty, centre = l2 * self.errors.penalty_unit, self.errors.centre
+        weights = moments.minimize(penalty, centre, nearby, self.positive, self.fit_intercept)
         return weights, float(moments.mean - moments.level @ weights) * self.fit_intercept

@@ -117,10 +117,10 @@ class _Search:
     def with_best_signs(self, best: _Trial) -> _Trial:
         if self.weights.all():
             return best
-        free = self.with_best_l2(replace(best.settings, positive=False))
+        free = self._try(replace(best.settings, positive=False))
         # Negative weights can exploit accidents of the folds, so they must gain clearly.
         earned = self._gain(free, best) > 5 and free.loss < 0.997 * best.loss
-        return free if earned else self._keep(best)
+        return self.with_best_l2(free.settings) if earned else best
 
     def with_needed_intercept(self, best: _Trial) -> _Trial:
         if not best.settings.fit_intercept:
@@ -138,7 +138,7 @@ class _Search:
         return trial
 
     def _weights_of(self, trial: _Trial) -> Floats:
-        return trial.solver.solve(trial.settings.l2)[: self.n_members]
+        return trial.solver.solve(trial.settings.l2, rough=True)[: self.n_members]
 
     def _gain(self, trial: _Trial, best: _Trial) -> float:
         """Return the gain in log likelihood over all rows; for numbers, with normal errors."""

@@ -47,11 +47,11 @@ class _Newton:
         self.hessians = np.empty((self.rows.n_folds, len(model.start), len(model.start)))
         self._expand_at(model.start, *self._assess(model.start))
 
-    def solve(self, l2: float) -> Floats:
-        return self._converge(l2, tolerance=1e-12)
+    def solve(self, l2: float, *, rough: bool = False) -> Floats:
+        return self._converge(l2, tolerance=1e-3 if rough else 1e-12)
 
     def cross_validate(self, l2: float) -> float:
-        whole, folds = self._converge(l2, tolerance=1e-3), range(self.rows.n_folds)
+        whole, folds = self.solve(l2, rough=True), range(self.rows.n_folds)
         losses = (self.model.fold_loss(self._step(l2, fold, whole)[0], fold) for fold in folds)
         return sum(losses) / float(self.rows.weights.sum())
 

@@ -22,8 +22,8 @@ class Solver(Protocol):
     def cross_validate(self, l2: float) -> float:
         """Return the mean loss when each fold is predicted from the others."""
 
-    def solve(self, l2: float) -> Floats:
-        """Return the parameters that fit all rows."""
+    def solve(self, l2: float, *, rough: bool = False) -> Floats:
+        """Return the parameters that fit all rows; ``rough`` only after `cross_validate`."""
 
 
 def check_l2(l2: Any) -> None:
@@ -91,8 +91,9 @@ class Refitting:
         losses = (self.fold_loss(solution, fold) for fold, solution in enumerate(self.paths[l2]))
         return sum(losses) / float(self.rows.weights.sum())
 
-    def solve(self, l2: float) -> Floats:
-        return self.fit(l2, None, np.mean(self.paths.get(l2, self.paths[np.inf]), axis=0))
+    def solve(self, l2: float, *, rough: bool = False) -> Floats:
+        mean: Floats = np.mean(self.paths.get(l2, self.paths[np.inf]), axis=0)
+        return mean if rough else self.fit(l2, None, mean)
 
     def fit(self, l2: float, without_fold: int | None, start: Floats) -> Floats:
         """Return the parameters that fit the other folds' rows roughly, or all rows closely."""

@@ -8,7 +8,8 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from bagblend.rules._held_out import HeldOut
-from bagblend.rules._outputs import Floats
+from bagblend.rules._least_squares import LeastSquares, SquaredErrors
+from bagblend.rules._outputs import Floats, Numbers
 from bagblend.rules._penalty import Refitting, candidates, choose_l2, minimize
 from bagblend.rules._softmax import assess, score_slopes
 
@@ -17,16 +18,12 @@ _STRONGEST = 4.0
 
 def fit_ridge(inputs: Floats, rows: HeldOut) -> tuple[Any, float]:
     """Return ridge regression, fitted to standardised ``inputs``, and its penalty."""
-    penalties = candidates(len(rows), _STRONGEST)
-    # A copy of the target for each penalty lets one fit serve them all. RidgeCV would split groups.
     target = (rows.target - rows.shares() @ rows.target) / (np.ptp(rows.target) or 1)
-    targets, losses = np.tile(target[:, np.newaxis], len(penalties)), np.zeros(len(penalties))
-    for fold in range(rows.n_folds if rows.n_folds > 1 else 0):
-        inside = rows.folds == fold
-        ridge = Ridge(penalties, copy_X=False)
-        ridge.fit(inputs[~inside], targets[~inside], rows.shares(fold)[~inside])
-        losses += rows.weights[inside] @ (ridge.predict(inputs[inside]) - targets[inside]) ** 2
-    l2 = float(penalties[losses.argmin()])
+    scaled = replace(rows, outputs=Numbers(inputs, n_jobs=rows.outputs.n_jobs), target=target)
+    # RidgeCV would split groups, and a Ridge for each fold takes several times as long.
+    errors = SquaredErrors(scaled, by_fold=True, ridge=True)
+    solver = LeastSquares(errors, np.zeros(inputs.shape[1]), positive=False, fit_intercept=True)
+    l2 = choose_l2(solver, rows, candidates(len(rows), _STRONGEST))[0]
     return Ridge(l2).fit(inputs, rows.target, rows.shares()), l2
 
 
@@ -49,7 +46,7 @@ class _Logistic(Refitting):
     """Logistic regression on the inputs' principal axes.
 
     Members agree, so the axes' variances differ widely. Scaling each by its curvature lets L-BFGS
-    converge in a few steps, where scikit-learn's takes hundreds. The parameters are
+    converge in a few steps, and faster than scikit-learn's. The parameters are
     (n_planes, n_axes + 1), the intercepts last.
     """
 
