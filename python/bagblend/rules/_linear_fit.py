@@ -81,14 +81,14 @@ class _Search:
         self.rows, self.n_members = rows, rows.outputs.n_members
         if rows.classes is None:
             self.errors = SquaredErrors(rows, by_fold=by_fold)
-        # The best weights so far, from which the next solver starts.
-        self.weights = np.full(self.n_members, 1 / self.n_members)
+        # The best parameters so far, from which the next solver starts.
+        self.start = np.full(self.n_members, 1 / self.n_members)
 
     def solver(self, settings: Settings) -> Solver:
         outputs, flags = self.rows.outputs, (settings.positive, settings.fit_intercept)
         if isinstance(outputs, ClassOutputs):
-            return log_loss_solver(self.rows, outputs, settings.floor, self.weights, *flags)
-        return LeastSquares(self.errors, self.weights, *flags)
+            return log_loss_solver(self.rows, outputs, settings.floor, self.start, *flags)
+        return LeastSquares(self.errors, self.start[: self.n_members], *flags)
 
     def with_best_l2(self, settings: Settings) -> _Trial:
         # At most, a prior that keeps each weight within about a quarter of its uniform share.
@@ -107,15 +107,15 @@ class _Search:
                     continue
                 trial = self._try(replace(first.settings, floor=floor))
                 if self._gain(trial, best) > 1:
-                    best = trial
+                    best = self._keep(trial)
                 elif trial.loss > best.loss:
                     break
             if best is not first:
-                return self._keep(best)
-        return first
+                break
+        return best
 
     def with_best_signs(self, best: _Trial) -> _Trial:
-        if self.weights.all():
+        if self.start[: self.n_members].all():
             return best
         free = self._try(replace(best.settings, positive=False))
         # Negative weights can exploit accidents of the folds, so they must gain clearly.
@@ -126,19 +126,17 @@ class _Search:
         if not best.settings.fit_intercept:
             return best
         trial = self._try(replace(best.settings, fit_intercept=False))
+        weights = trial.solver.solve(trial.settings.l2, rough=True)[: self.n_members]
         # With no intercept, weights that shrink would pull toward 0 rather than toward the mean.
-        return trial if trial.loss <= best.loss and self._weights_of(trial).sum() > 0.9 else best
+        return trial if trial.loss <= best.loss and weights.sum() > 0.9 else best
 
     def _try(self, settings: Settings) -> _Trial:
         solver = self.solver(settings)
         return _Trial(settings, solver, solver.cross_validate(settings.l2))
 
     def _keep(self, trial: _Trial) -> _Trial:
-        self.weights = self._weights_of(trial)
+        self.start = trial.solver.solve(trial.settings.l2, rough=True)
         return trial
-
-    def _weights_of(self, trial: _Trial) -> Floats:
-        return trial.solver.solve(trial.settings.l2, rough=True)[: self.n_members]
 
     def _gain(self, trial: _Trial, best: _Trial) -> float:
         """Return the gain in log likelihood over all rows; for numbers, with normal errors."""

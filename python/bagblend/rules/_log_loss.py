@@ -25,12 +25,12 @@ def log_loss_solver(
     rows: HeldOut,
     outputs: ClassOutputs,
     floor: float,
-    weights: Floats,
+    start: Floats,
     positive: bool,
     fit_intercept: bool,
 ) -> Solver:
-    """Return the solver that suits the model's size. It starts from ``weights``."""
-    model = Softmax(rows, outputs, floor, weights, positive, fit_intercept)
+    """Return the solver that suits the model's size. It begins at ``start``."""
+    model = Softmax(rows, outputs, floor, start, positive, fit_intercept)
     size = len(model.start)
     small = size <= MAX_NEWTON_PARAMETERS and model.planes * size**2 <= _MAX_NEWTON_COST
     return _Newton(model) if small else model

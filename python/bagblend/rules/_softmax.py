@@ -96,17 +96,17 @@ class Softmax(Refitting):
         rows: HeldOut,
         outputs: ClassOutputs,
         floor: float,
-        weights: Floats,
+        start: Floats,
         positive: bool,
         fit_intercept: bool,
     ) -> None:
-        """Solvers start from ``weights``."""
+        """Solvers begin at ``start``: the weights, and perhaps the intercepts."""
         self.n_members = outputs.n_members
         self.planes = 1 if len(outputs.classes) == 2 else len(outputs.classes)
         self.bounded = self.n_members if positive else 0
         intercepts = np.zeros(self.planes if fit_intercept else 0)
         self.centre = np.append(np.full(self.n_members, 1 / self.n_members), intercepts)
-        self.start = np.append(weights, intercepts)
+        self.start = np.append(start, intercepts)[: len(self.centre)]
         super().__init__(rows, self.start)
         self.parts = []
         for fold in range(rows.n_folds):
