@@ -3,32 +3,11 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "bagblend/storage.hpp"
+#include "blend.hpp"
 #include "dataset.hpp"
 
 namespace bagblend::bindings {
 namespace {
-
-constexpr std::array<std::string_view, 2> kVotings{"soft", "hard"};
-constexpr std::array<std::string_view, 3> kLinks{"average", "sum", "softmax"};
-
-void bind_blend(py::module_& module) {
-  using Floats = std::optional<Array<double>>;
-  const auto make = [](std::string_view voting, std::string_view link, const Floats& weights,
-                       const Floats& intercept) {
-    return Blend{to_enum<Voting>(voting, kVotings), to_enum<Link>(link, kLinks),
-                 to_vector(to_span(weights)), to_vector(to_span(intercept))};
-  };
-  py::class_<Blend>(module, "Blend")
-      .def(py::init(make), "voting"_a = "soft", "link"_a = "average", "weights"_a = py::none(),
-           "intercept"_a = py::none())
-      .def_property_readonly(
-          "voting", [](const Blend& self) { return kVotings[static_cast<int>(self.voting)]; })
-      .def_property_readonly("link",
-                             [](const Blend& self) { return kLinks[static_cast<int>(self.link)]; })
-      .def_property_readonly("weights", [](const Blend& self) { return to_numpy(self.weights); })
-      .def_property_readonly("intercept",
-                             [](const Blend& self) { return to_numpy(self.intercept); });
-}
 
 template <auto Predict>
 void bind_prediction(py::class_<Bag>& type, const char* name) {

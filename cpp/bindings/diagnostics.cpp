@@ -1,26 +1,58 @@
 #include "bagblend/diagnostics.hpp"
 
 #include "dataset.hpp"
+#include "diagnostics/ambiguity_sums.hpp"
 
 namespace bagblend::bindings {
 namespace {
 
-py::tuple ambiguity_arrays(const Bag& bag, const HeldDataset& held, std::size_t threads) {
-  Ambiguity parts = run(threads, [&](const auto& how) { return ambiguity(bag, held.data, how); });
+constexpr std::array<std::string_view, 2> kLosses{"squared", "error_rate"};
+
+py::tuple to_arrays(Ambiguity parts) {
   return py::make_tuple(to_numpy(std::move(parts.member_error)), to_numpy(std::move(parts.spread)),
                         to_numpy(std::move(parts.ensemble_error)));
 }
 
-py::tuple curve_arrays(const Bag& bag, const HeldDataset& held, std::size_t threads) {
-  OutOfBagCurve curve =
-      run(threads, [&](const auto& how) { return out_of_bag_curve(bag, held.data, how); });
+py::tuple bag_ambiguity(const Bag& bag, const HeldDataset& held, std::size_t threads) {
+  return to_arrays(run(threads, [&](const auto& how) { return ambiguity(bag, held.data, how); }));
+}
+
+// `members` yields (a weight per row, outputs shaped as `targets`).
+py::tuple outputs_ambiguity(const py::iterable& members, const Array<double>& targets) {
+  const auto truth = to_view<double>(targets);
+  detail::TargetAmbiguity sums(truth);
+  for (const py::handle member : members) {
+    const auto pair = member.cast<std::pair<Array<double>, Array<double>>>();
+    const auto weights = to_span(pair.first);
+    const auto outputs = to_view<double>(pair.second);
+    if (weights.size() != truth.rows || outputs.rows != truth.rows ||
+        outputs.columns != truth.columns) {
+      throw py::value_error("a member's weights or outputs do not match the targets");
+    }
+    sums.add([&](std::size_t row) { return weights[row]; },
+             [&](std::size_t row, const auto& take) {
+               for (std::size_t at = 0; at < truth.columns; ++at) take(at, outputs(row, at));
+             });
+  }
+  const std::vector<double> zeros(truth.rows);
+  Ambiguity parts{zeros, zeros, zeros};
+  sums.write(parts, 0);
+  return to_arrays(std::move(parts));
+}
+
+py::tuple curve_arrays(const Bag& bag, const HeldDataset& held, std::string_view loss,
+                       std::size_t threads) {
+  OutOfBagCurve curve = run(threads, [&](const auto& how) {
+    return out_of_bag_curve(bag, held.data, how, to_enum<Loss>(loss, kLosses));
+  });
   return py::make_tuple(to_numpy(std::move(curve.error)), to_numpy(std::move(curve.scored)));
 }
 
 py::tuple importance_arrays(const Bag& bag, const HeldDataset& held, std::size_t repeats,
-                            std::uint64_t seed, std::size_t threads) {
+                            std::uint64_t seed, std::string_view loss, std::size_t threads) {
   Importance importance = run(threads, [&](const auto& how) {
-    return out_of_bag_importance(bag, held.data, {repeats, seed}, how);
+    return out_of_bag_importance(bag, held.data, {repeats, seed}, how,
+                                 to_enum<Loss>(loss, kLosses));
   });
   return py::make_tuple(to_numpy(std::move(importance.mean)),
                         to_numpy(std::move(importance.deviation)), importance.members);
@@ -46,10 +78,11 @@ void bind_jackknife(py::module_& module) {
 }  // namespace
 
 void bind_diagnostics(py::module_& module) {
-  module.def("ambiguity", ambiguity_arrays, "bag"_a, "data"_a, "threads"_a);
-  module.def("out_of_bag_curve", curve_arrays, "bag"_a, "training"_a, "threads"_a);
+  module.def("ambiguity", bag_ambiguity, "bag"_a, "data"_a, "threads"_a);
+  module.def("ambiguity_of_outputs", outputs_ambiguity, "members"_a, "targets"_a);
+  module.def("out_of_bag_curve", curve_arrays, "bag"_a, "training"_a, "loss"_a, "threads"_a);
   module.def("out_of_bag_importance", importance_arrays, "bag"_a, "training"_a, "repeats"_a,
-             "seed"_a, "threads"_a);
+             "seed"_a, "loss"_a, "threads"_a);
   module.def(
       "importance_shuffle",
       [](std::size_t rows, std::uint64_t seed, std::size_t member, std::size_t repeat) {

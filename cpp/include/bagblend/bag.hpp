@@ -31,7 +31,7 @@ enum class Link : std::uint8_t {
   /// Σ w_t s_t + intercept, for regression.
   sum,
   /// softmax(Σ w_t s_t + intercept), for classes. Under soft voting s_t is the log of the
-  /// probability, clipped at kProbabilityFloor.
+  /// probability, clipped at the blend's floor.
   softmax,
 };
 
@@ -40,10 +40,12 @@ inline constexpr std::size_t kMaxMembers = 100'000'000;
 struct Blend {
   Voting voting = Voting::soft;
   Link link = Link::average;
-  /// One a member, or empty for all 1. Members of weight zero are not run.
+  /// One per member, or empty for all 1. Members of weight zero are not run.
   std::vector<double> weights{};
-  /// One a class (one in all for regression), or empty.
+  /// One per class (one in all for regression), or empty.
   std::vector<double> intercept{};
+  /// Probabilities are raised to this before their logarithm is taken.
+  double floor = kProbabilityFloor;
 
   bool operator==(const Blend&) const = default;
 };

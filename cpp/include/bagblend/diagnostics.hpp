@@ -19,7 +19,7 @@ namespace detail {
 struct ScoredRows;
 }
 
-/// Squared distances, one of each a row: member_error = spread + ensemble_error. For classes they
+/// Squared distances, one of each per row: member_error = spread + ensemble_error. For classes they
 /// lie between probability vectors, and the truth is certain of the row's label.
 struct Ambiguity {
   /// From the members to the truth, averaged by the members' weights.
@@ -33,27 +33,35 @@ struct Ambiguity {
 /// The bag's link must be Link::average.
 Ambiguity ambiguity(const Bag& bag, const Dataset& data, const Execution& execution = {});
 
+enum class Loss : std::uint8_t {
+  /// The squared error. For classes it is the Brier score, summed over them, of the probabilities
+  /// or under hard voting of the votes.
+  squared,
+  /// For classes only. It is blind to any change that leaves the most probable class in place.
+  error_rate,
+};
+
 /// Entry t describes the bag's first t + 1 members.
 struct OutOfBagCurve {
-  /// The error rate or mean squared error over the rows with an estimate; NaN if there are none.
+  /// The mean loss over the rows with an estimate; NaN if there are none.
   std::vector<double> error;
   /// Those rows' share of the weight.
   std::vector<double> scored;
 };
 
 OutOfBagCurve out_of_bag_curve(const Bag& bag, const Dataset& training,
-                               const Execution& execution = {});
+                               const Execution& execution = {}, Loss loss = Loss::squared);
 
 /// Throws unless `found`, the fingerprint of some data, is that of a bag's training data.
 void check_training_fingerprint(std::uint64_t trained, std::uint64_t found);
 
 struct Shuffling {
-  /// Shuffles a member and column.
+  /// Shuffles per member and column.
   std::size_t repeats = 1;
   std::uint64_t seed = 0;
 };
 
-/// By column: how much a member's error rate or mean squared error on the rows that it left out
+/// By column: how much a member's mean loss on the rows that it left out
 /// rises when the column is shuffled among them.
 struct Importance {
   /// Over the members that left out two rows or more.
@@ -65,7 +73,8 @@ struct Importance {
 };
 
 Importance out_of_bag_importance(const Bag& bag, const Dataset& training,
-                                 const Shuffling& shuffling = {}, const Execution& execution = {});
+                                 const Shuffling& shuffling = {}, const Execution& execution = {},
+                                 Loss loss = Loss::squared);
 
 /// The shuffle behind out_of_bag_importance: the i-th of `rows` left-out rows takes its value from
 /// the one at result[i], which is never itself unless it is alone.

@@ -18,7 +18,7 @@ struct Training;
 class Trainer;
 }  // namespace detail
 
-/// Members' probabilities are raised to this before their logarithm is taken.
+/// The default of Blend::floor.
 inline constexpr double kProbabilityFloor = 1e-3;
 
 /// A learner as a model file records it.

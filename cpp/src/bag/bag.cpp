@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "bag/blend_formula.hpp"
 #include "bag/state.hpp"
 #include "runtime/errors.hpp"
 #include "tree/train/splits/criteria.hpp"
@@ -36,13 +37,13 @@ void name_criterion(LearnerInfo& learner, std::size_t classes) {
 
 Bag::Bag(BagState state) {
   name_criterion(state.learner, state.shape.classes);
-  detail::check_member_range(state.first_member, state.members.size());
+  detail::check_member_range(state.first_member, state.ensemble->size());
   detail::check_schema(state.schema, state.shape.columns, state.shape.classes);
-  detail::check_blend(state.blend, state.shape, state.members.size());
+  detail::check_blend(state.blend, state.shape, state.ensemble->size());
   state_ = std::make_shared<const BagState>(std::move(state));
 }
 
-std::size_t Bag::size() const { return state_->members.size(); }
+std::size_t Bag::size() const { return state_->ensemble->size(); }
 std::size_t Bag::columns() const { return state_->shape.columns; }
 std::size_t Bag::classes() const { return state_->shape.classes; }
 std::size_t Bag::first_member() const { return state_->first_member; }
@@ -55,7 +56,7 @@ const Metadata& Bag::metadata() const { return state_->metadata; }
 
 const Member& Bag::member(std::size_t index) const {
   require(index < size(), "there is no member ", index, " in a bag of ", size(), ".");
-  return *state_->members[index];
+  return *state_->ensemble->members()[index];
 }
 
 Bag Bag::with_blend(Blend blend) const {
@@ -73,19 +74,20 @@ Bag Bag::with_metadata(Metadata metadata) const {
 Bag Bag::extract(std::size_t index) const {
   const Member& whole = member(index);
   const auto kept = plan().columns(first_member() + index);
+  const detail::ModelShape shape{kept.size(), classes()};
   return Bag(BagState{
       .learner = learner(),
       .plan = {{plan().population().rows, kept.size()}, {.with_replacement = false}, plan().seed()},
-      .shape = {kept.size(), classes()},
+      .shape = shape,
       .schema = schema().select(kept),
-      .members = {whole.restricted_to(kept)}});
+      .ensemble = state_->ensemble->with_members(shape, {whole.restricted_to(kept)})});
 }
 
 std::vector<double> Bag::feature_importances() const {
   std::vector<double> totals(columns());
   for (std::size_t index = 0; index < size(); ++index) {
     const double weight = blend().weights.empty() ? 1 : std::abs(blend().weights[index]);
-    state_->members[index]->add_importances(weight, totals);
+    member(index).add_importances(weight, totals);
   }
   const double sum = std::accumulate(totals.begin(), totals.end(), 0.0);
   if (sum > 0) {
@@ -99,6 +101,7 @@ Bag join(std::span<const Bag> parts) {
   BagState whole = parts.front().state();
   whole.blend = {.voting = parts.back().blend().voting};
   whole.metadata = {};
+  std::vector members(whole.ensemble->members().begin(), whole.ensemble->members().end());
   for (const Bag& part : parts.subspan(1)) {
     require(part.learner() == whole.learner,
             "the new members come from another learner, or other parameters, than the old.");
@@ -112,12 +115,13 @@ Bag join(std::span<const Bag> parts) {
     if (whole.schema.column_labels.empty()) schema.column_labels.clear();
     require(part.classes() == whole.shape.classes && schema == whole.schema,
             "the new members have other labels, column names or categories than the old.");
-    require(part.first_member() == whole.first_member + whole.members.size(),
+    require(part.first_member() == whole.first_member + members.size(),
             "bags to be joined must hold consecutive ranges of members.");
     if (part.data_fingerprint() != whole.data_fingerprint) whole.data_fingerprint = 0;
-    const auto& members = part.state().members;
-    whole.members.insert(whole.members.end(), members.begin(), members.end());
+    const auto more = part.state().ensemble->members();
+    members.insert(members.end(), more.begin(), more.end());
   }
+  whole.ensemble = whole.ensemble->with_members(whole.shape, std::move(members));
   return Bag(std::move(whole));
 }
 

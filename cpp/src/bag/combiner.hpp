@@ -4,24 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
-#include <vector>
 
-#include "bag/member.hpp"
+#include "bag/blend_formula.hpp"
+#include "bag/ensemble.hpp"
 #include "bagblend/bag.hpp"
 #include "data/checks.hpp"
 
 namespace bagblend::detail {
 
-void check_blend(const Blend& blend, const ModelShape& shape, std::size_t members);
-
-// What members contribute to a plain average under this blend's voting.
-Signal averaged_signal(const Blend& blend, const ModelShape& shape);
-
 class Combiner {
  public:
-  Combiner(std::span<const MemberPtr> members, const ModelShape& shape, const Blend& blend,
-           Job& job);
+  Combiner(const bagblend::Ensemble& ensemble, const Blend& blend, Job& job);
 
   // Each writes a row of results for each row of the features, which it checks as it goes.
   void scores(const Features& features, const FeatureCheck& check, double* scores, Job& job) const;
@@ -35,12 +28,9 @@ class Combiner {
                       FunctionRef<void(const Features& block, std::size_t first_row)> body) const;
   void score_block(const Features& block, const FeatureCheck& check, Need need, double* scores,
                    Job& job) const;
-  void scores_to_probabilities(std::span<double> scores) const;
 
-  Link link_;
-  std::vector<double> intercept_;
-  Ensemble ensemble_;
-  double total_weight_ = 0;
+  BlendFormula formula_;
+  WeightedMembers terms_;
   // Null if every weight is zero.
   std::unique_ptr<Scorer> scorer_;
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "bag/learners.hpp"
 #include "bag/state.hpp"
 #include "bag/trainer.hpp"
 #include "data/kept_rows.hpp"
@@ -94,14 +95,15 @@ Bag fit_bag(const Dataset& data, const Learner& learner, const BagOptions& optio
       .first_member = options.first_member,
       .members = options.members,
       .job = job};
-  return Bag(BagState{.learner = learner.info,
-                      .plan = plan,
-                      .shape = shape,
-                      .schema = data.schema,
-                      .members = train_members(training, learner),
-                      .first_member = options.first_member,
-                      .data_fingerprint = fingerprint(data, {.threads = execution.threads}),
-                      .blend = {.voting = options.voting}});
+  return Bag(BagState{
+      .learner = learner.info,
+      .plan = plan,
+      .shape = shape,
+      .schema = data.schema,
+      .ensemble = make_ensemble(learner.info.name, shape, train_members(training, learner)),
+      .first_member = options.first_member,
+      .data_fingerprint = fingerprint(data, {.threads = execution.threads}),
+      .blend = {.voting = options.voting}});
 }
 
 Bag fit_alone(const Dataset& data, const Learner& learner, std::uint64_t seed,

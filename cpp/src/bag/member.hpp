@@ -1,4 +1,4 @@
-// A fitted member in its plain form, and the fast layout that many of them compile into.
+// A fitted member in its plain form.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "bag/model_shape.hpp"
 #include "bag/router.hpp"
+#include "bag/scorer.hpp"
 #include "bagblend/learner.hpp"
 #include "bagblend/matrix.hpp"
 #include "runtime/bytes.hpp"
@@ -22,46 +24,7 @@ namespace bagblend::detail {
 
 using MemberPtr = std::shared_ptr<const Member>;
 
-struct ModelShape {
-  std::size_t columns = 0;
-  // 0 for regression.
-  std::size_t classes = 0;
-
-  [[nodiscard]] std::size_t outputs() const { return std::max<std::size_t>(classes, 1); }
-};
-
-// Members of one learner to be summed. They outlive any scorer made from them.
-struct Ensemble {
-  ModelShape shape;
-  Signal signal = Signal::value;
-  // Never empty.
-  std::vector<const Member*> members;
-  // One a member: finite, never zero, possibly negative. All exactly 1 in a plain bag.
-  std::vector<double> weights;
-};
-
-enum class Need : std::uint8_t {
-  sums,
-  // Only the largest sum's class matters. A row may be left with partial sums once its leader is
-  // certain to win outright, by more than rounding.
-  winner,
-};
-
-// Computes Σ weight × signal over an ensemble. Its result for a row depends on the ensemble and
-// the row's values alone: not on the block, element type, memory order or instruction set. With
-// unit weights, votes add up exactly.
-class Scorer {
- public:
-  virtual ~Scorer() = default;
-
-  // The best number of rows for one call of sum().
-  [[nodiscard]] virtual std::size_t block_rows() const = 0;
-  [[nodiscard]] virtual double nanoseconds_per_row() const = 0;
-  // Writes (rows, outputs) sums. `block` has 1 to block_rows() rows, no infinity, and NaN only if
-  // `has_missing`. Runs on many threads at once.
-  virtual void sum(const Features& block, bool has_missing, Need need, double* sums,
-                   Job& job) const = 0;
-};
+using Ensemble = WeightedMembers;
 
 // Takes the votes of members first_member, first_member + 1, ... on one row. Members come 64 at a
 // time, but for the last few, and a row's votes all come on one thread.
@@ -78,7 +41,7 @@ class Member {
   virtual ~Member() = default;
 
   [[nodiscard]] const detail::Leaves& leaves() const { return leaves_; }
-  [[nodiscard]] virtual bool accepts_missing() const = 0;
+  [[nodiscard]] virtual bool accepts_missing() const { return false; }
   // Writes the leaf of each listed row.
   virtual void route(const Features& features, std::span<const std::uint32_t> rows,
                      std::uint32_t* leaves) const = 0;

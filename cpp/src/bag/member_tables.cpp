@@ -15,7 +15,7 @@ constexpr std::size_t kTileSize = std::size_t{1} << 16U;
 
 // Writes a leaf's vote, or adds its outputs to cells that are zero.
 template <class Cell>
-void work_out(const Leaves& leaves, std::uint32_t leaf, Cell* cells) {
+void write_output(const Leaves& leaves, std::uint32_t leaf, Cell* cells) {
   if constexpr (std::is_integral_v<Cell>) {
     *cells = static_cast<Cell>(leaves.vote(leaf));
   } else {
@@ -24,7 +24,7 @@ void work_out(const Leaves& leaves, std::uint32_t leaf, Cell* cells) {
   }
 }
 
-// Fills a block of the table's rows from left to right. `Width` is the cells an answer, or 0 for
+// Fills a block of the table's rows from left to right. `Width` is the cells per output, or 0 for
 // any number; the common ones are copied with no loop.
 template <class Cell, std::size_t Width>
 class TileWriter {
@@ -38,40 +38,40 @@ class TileWriter {
         stride_(rows | 16U),
         places_(std::min(kTileMembers, divide_up(kTileSize, rows)) * stride_) {}
 
-  // Answers are worked out for each leaf or for each row, whichever are fewer.
+  // Outputs are worked out for each leaf or for each row, whichever are fewer.
   void add(const Leaves& leaves, const std::uint32_t* found) {
     const std::size_t rows = rows_;
-    const auto first = static_cast<std::uint32_t>(answers_.size() / width_);
-    answers_.resize((first + std::min(rows, leaves.end())) * width_, 0);
-    Cell* const answers = &answers_[first * width_];
+    const auto first = static_cast<std::uint32_t>(outputs_.size() / width_);
+    outputs_.resize((first + std::min(rows, leaves.size())) * width_, 0);
+    Cell* const outputs = &outputs_[first * width_];
     std::uint32_t* const places = &places_[members_ * stride_];
-    if (leaves.end() < rows) {
-      for (std::uint32_t leaf = 0; leaf < leaves.end(); ++leaf) {
-        if (leaves.contains(leaf)) work_out(leaves, leaf, answers + leaf * width_);
+    if (leaves.size() < rows) {
+      for (std::uint32_t leaf = 0; leaf < leaves.size(); ++leaf) {
+        write_output(leaves, leaf, outputs + leaf * width_);
       }
       for (std::size_t row = 0; row < rows; ++row) places[row] = first + found[row];
     } else {
       for (std::uint32_t row = 0; row < rows; ++row) {
-        work_out(leaves, found[row], answers + row * width_);
+        write_output(leaves, found[row], outputs + row * width_);
         places[row] = first + row;
       }
     }
-    if (++members_ * stride_ == places_.size() || answers_.size() >= kTileSize) flush();
+    if (++members_ * stride_ == places_.size() || outputs_.size() >= kTileSize) flush();
   }
 
   void flush() {
     const std::size_t width = Width != 0 ? Width : width_;
-    const Cell* __restrict const answers = answers_.data();
+    const Cell* __restrict const outputs = outputs_.data();
     for (std::size_t row = 0; row < rows_; ++row) {
       Cell* __restrict cells = corner_ + row * row_cells_;
       const std::uint32_t* place = &places_[row];
 #pragma GCC unroll 4
       for (std::size_t left = members_; left > 0; --left, place += stride_, cells += width) {
-        std::memcpy(cells, answers + *place * width, width * sizeof(Cell));
+        std::memcpy(cells, outputs + *place * width, width * sizeof(Cell));
       }
     }
     corner_ += std::exchange(members_, 0) * width;
-    answers_.clear();
+    outputs_.clear();
   }
 
  private:
@@ -81,9 +81,9 @@ class TileWriter {
   std::size_t width_;
   std::size_t stride_;
   std::size_t members_ = 0;
-  // (members, stride): where among the answers each row's is.
+  // (members, stride): where among the outputs each row's is.
   Buffer<std::uint32_t> places_;
-  Buffer<Cell> answers_;
+  Buffer<Cell> outputs_;
 };
 
 template <class Cell, std::size_t Width>
@@ -92,22 +92,9 @@ Matrix<Cell> tabulate(const BagState& state, const Features& features, const Exe
   const bool has_missing = state.feature_check(features).check_all(job);
   const std::size_t rows = features.rows();
   const std::size_t width = Width != 0 ? Width : state.shape.classes;
-  Matrix<Cell> table(rows, state.members.size() * width);
+  Matrix<Cell> table(rows, state.ensemble->size() * width);
 
-  const auto take_votes = [&](std::size_t row, std::size_t first,
-                              std::span<const std::int32_t> votes) {
-    Cell* const cells = table.row(row) + first * width;
-    if constexpr (std::is_integral_v<Cell>) {
-      std::ranges::copy(votes, cells);
-    } else {
-      std::fill_n(cells, votes.size() * width, 0.0);
-      for (std::size_t at = 0; at < votes.size(); ++at) cells[at * width + votes[at]] = 1;
-    }
-  };
-  const Member& front = *state.members.front();
-  if (front.vote_together(state.members, features, job, take_votes)) return table;
-
-  const auto router = front.router(state.members, state.shape, rows, job);
+  const auto router = state.ensemble->router(rows, job);
   const std::size_t block =
       std::min({router->block_rows(), divide_up(kTileSize, width), divide_up(rows, job.threads())});
   const double nanoseconds = 2.0 * static_cast<double>(rows * table.columns());
@@ -115,7 +102,7 @@ Matrix<Cell> tabulate(const BagState& state, const Features& features, const Exe
     TileWriter<Cell, Width> writer(table, first_row, count, width);
     router->route(features.slice(first_row, count), has_missing, {}, job,
                   [&](std::size_t member, const std::uint32_t* leaves) {
-                    writer.add(state.members[member]->leaves(), leaves);
+                    writer.add(state.ensemble->leaves(member), leaves);
                   });
     writer.flush();
   });

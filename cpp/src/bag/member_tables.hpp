@@ -1,4 +1,4 @@
-// Every member's answer for every row.
+// Every member's output for every row.
 #pragma once
 
 #include <cstdint>

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 
 #include "bag/state.hpp"
@@ -17,32 +16,20 @@ inline constexpr std::size_t kOutOfBagRun = kRowsPerWord;
 // Some of the rows that one member left out, and the leaves that they reach.
 struct OutOfBagBlock {
   std::size_t member;
+  const Leaves& leaves;
   std::span<const std::uint32_t> rows;
-  std::span<const std::uint32_t> leaves;
-};
-
-// Consecutive members of a bag, and the training rows that they left out.
-struct OutOfBagBatch {
-  const Features& features;
-  bool has_missing;
-  ModelShape shape;
-  std::size_t first_member;
-  std::span<const MemberPtr> members;
-  LeftOutRows left_out;
-  Job& job;
-
-  // Calls body(router, first_row, rows) for blocks that cover the rows, on many threads.
-  void for_each_block(FunctionRef<void(const Router&, std::size_t, std::size_t)> body) const;
-  // Visits every (member, left-out row) pair once. Visits run on many threads, but those that
-  // involve a given row come one after another, in the order of the members.
-  void sweep(FunctionRef<void(const OutOfBagBlock&)> visit) const;
+  std::span<const std::uint32_t> reached;
 };
 
 // The most members in a batch.
 std::size_t out_of_bag_batch(const Features& training_features);
 
-// Checks the features, then visits the bag's batches in order.
-void for_each_out_of_bag_batch(const BagState& state, const Features& training_features, Job& job,
-                               FunctionRef<void(const OutOfBagBatch&)> visit);
+// Checks the features, then visits every (member, left-out row) pair once. Visits run on many
+// threads, but those that involve a given row come one after another, in the order of the members.
+// `end_batch` follows each batch of members, and gets their number.
+void sweep_out_of_bag(
+    const BagState& state, const Features& training_features, Job& job,
+    FunctionRef<void(const OutOfBagBlock&)> visit,
+    FunctionRef<void(std::size_t)> end_batch = [](std::size_t) {});
 
 }  // namespace bagblend::detail

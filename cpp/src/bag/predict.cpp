@@ -1,5 +1,7 @@
 // A bag's predictions, combined and member by member.
+#include "bag/blend_sums.hpp"
 #include "bag/member_tables.hpp"
+#include "bag/out_of_bag.hpp"
 #include "bag/state.hpp"
 #include "runtime/errors.hpp"
 
@@ -9,7 +11,7 @@ namespace detail {
 const Combiner& CombinerCache::get(const BagState& state, Job& job) const {
   const Combiner* kept = combiner_.load();
   if (kept != nullptr) return *kept;
-  auto made = std::make_unique<const Combiner>(state.members, state.shape, state.blend, job);
+  auto made = std::make_unique<const Combiner>(*state.ensemble, state.blend, job);
   return combiner_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
 }
 
@@ -17,7 +19,7 @@ FeatureCheck BagState::feature_check(const Features& features) const {
   check_features_view(features);
   require(features.columns() == shape.columns, "the features have ", features.columns(),
           " columns, but the bag was trained on ", shape.columns, ".");
-  return {features, schema, learner, members.front()->accepts_missing()};
+  return {features, schema, learner, ensemble->accepts_missing()};
 }
 
 namespace {
@@ -77,6 +79,18 @@ Matrix<std::int32_t> Bag::member_votes(const Features& features, const Execution
 
 Matrix<double> Bag::member_outputs(const Features& features, const Execution& execution) const {
   return detail::tabulate_outputs(*state_, features, execution);
+}
+
+Matrix<double> Bag::out_of_bag(const Features& training_features,
+                               const Execution& execution) const {
+  detail::check_features_view(training_features);
+  detail::BlendSums sums({.voting = blend().voting}, size(), training_features.rows(),
+                         state_->shape.outputs(), classes() > 0);
+  Job job(execution);
+  sweep_out_of_bag(*state_, training_features, job, [&](const detail::OutOfBagBlock& block) {
+    sums.add_leaves(block.member, block.leaves, block.reached, block.rows);
+  });
+  return sums.means();
 }
 
 }  // namespace bagblend

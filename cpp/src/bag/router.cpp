@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "bag/member.hpp"
+#include "bag/ensemble.hpp"
 
 namespace bagblend {
 namespace detail {
@@ -75,6 +75,10 @@ std::unique_ptr<detail::Router> Member::router(std::span<const detail::MemberPtr
                                                const detail::ModelShape& /*shape*/,
                                                std::size_t /*rows*/, detail::Job& /*job*/) const {
   return std::make_unique<detail::PlainRouter>(members);
+}
+
+std::unique_ptr<detail::Router> Ensemble::router(std::size_t /*rows*/, detail::Job& /*job*/) const {
+  return std::make_unique<detail::PlainRouter>(members_);
 }
 
 }  // namespace bagblend

@@ -1,4 +1,4 @@
-// Finding the leaves of many members at once, for work that needs each member's own answer.
+// Finding the leaves of many members at once, for work that needs each member's own output.
 #pragma once
 
 #include <cstddef>

@@ -5,10 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "bag/combiner.hpp"
-#include "bag/member.hpp"
+#include "bag/ensemble.hpp"
 #include "bagblend/bag.hpp"
 #include "data/checks.hpp"
 
@@ -35,7 +34,7 @@ struct BagState {
   SamplingPlan plan;
   ModelShape shape{};
   Schema schema{};
-  std::vector<MemberPtr> members{};
+  EnsemblePtr ensemble{};
   std::size_t first_member = 0;
   std::uint64_t data_fingerprint = 0;
   Blend blend{};

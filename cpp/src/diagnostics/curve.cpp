@@ -8,7 +8,7 @@
 
 #include "bag/out_of_bag.hpp"
 #include "bagblend/diagnostics.hpp"
-#include "diagnostics/answers.hpp"
+#include "diagnostics/dataset_checks.hpp"
 
 namespace bagblend {
 namespace detail {
@@ -34,23 +34,24 @@ double sum_run(const double* values) {
 // Each row's out-of-bag estimate so far, and its weighted error.
 class RunningEstimates {
  public:
-  RunningEstimates(const BagState& state, const Dataset& data, std::span<const double> weights)
-      : state_(state),
+  RunningEstimates(const BagState& state, const Dataset& data, std::span<const double> weights,
+                   Loss loss)
+      : classes_(state.shape.classes),
+        loss_(loss),
         data_(data),
         weights_(weights),
         signal_(averaged_signal(state.blend, state.shape)),
         sums_(checked_product(weights.size(), state.shape.outputs())),
         voters_or_leaders_(weights.size()),
+        squared_sums_(weights.size()),
         errors_(round_up(weights.size(), kRun)),
         scored_(errors_.size()) {}
 
   // Writes the new totals of the runs that the block touches.
   void add(const OutOfBagBlock& block, Totals* runs) {
-    const Leaves& leaves = state_.members[block.member]->leaves();
     for (std::size_t at = 0; at < block.rows.size(); ++at) {
       const std::size_t row = block.rows[at];
-      const double error = state_.shape.classes > 0 ? add_vote(row, leaves, block.leaves[at])
-                                                    : add_estimate(row, leaves, block.leaves[at]);
+      const double error = add_leaf(row, block.leaves, block.reached[at]);
       errors_[row] = weights_[row] > 0 ? weights_[row] * error : 0;
       scored_[row] = weights_[row];
     }
@@ -60,15 +61,33 @@ class RunningEstimates {
   }
 
  private:
+  // Each returns the row's new error.
+  double add_leaf(std::size_t row, const Leaves& leaves, std::uint32_t leaf) {
+    if (classes_ == 0) return add_estimate(row, leaves, leaf);
+    return loss_ == Loss::squared ? add_shares(row, leaves, leaf) : add_vote(row, leaves, leaf);
+  }
+
   double add_estimate(std::size_t row, const Leaves& leaves, std::uint32_t leaf) {
     sums_[row] += leaves.estimate(leaf);
     const double error = sums_[row] / ++voters_or_leaders_[row] - data_.targets[row];
     return error * error;
   }
 
+  // A leaf lists only the classes that it holds, so the square is expanded.
+  double add_shares(std::size_t row, const Leaves& leaves, std::uint32_t leaf) {
+    double* const sums = &sums_[row * classes_];
+    leaves.emit(leaf, signal_, [&](std::uint32_t label, double amount) {
+      squared_sums_[row] += amount * (2 * sums[label] + amount);
+      sums[label] += amount;
+    });
+    const double voters = ++voters_or_leaders_[row];
+    const double own = sums[data_.labels[row]];
+    return std::max(1 + (squared_sums_[row] - 2 * own * voters) / (voters * voters), 0.0);
+  }
+
   // Sums only grow, so only a class that gains can take the lead. A tie goes to the first.
   double add_vote(std::size_t row, const Leaves& leaves, std::uint32_t leaf) {
-    double* const sums = &sums_[row * state_.shape.classes];
+    double* const sums = &sums_[row * classes_];
     std::uint32_t leader = voters_or_leaders_[row];
     leaves.emit(leaf, signal_, [&](std::uint32_t label, double amount) {
       const double sum = sums[label] += amount;
@@ -81,13 +100,16 @@ class RunningEstimates {
     return static_cast<int>(leader != static_cast<std::uint32_t>(data_.labels[row]));
   }
 
-  const BagState& state_;
+  std::size_t classes_;
+  Loss loss_;
   const Dataset& data_;
   std::span<const double> weights_;
   Signal signal_;
   std::vector<double> sums_;
-  // For regression, how many members have left the row out; else its leading class.
+  // For the squared loss, how many members have left the row out; else its leading class.
   std::vector<std::uint32_t> voters_or_leaders_;
+  // Σ sum² over the classes.
+  std::vector<double> squared_sums_;
   std::vector<double> errors_;
   std::vector<double> scored_;
 };
@@ -95,17 +117,17 @@ class RunningEstimates {
 }  // namespace
 }  // namespace detail
 
-OutOfBagCurve out_of_bag_curve(const Bag& bag, const Dataset& training,
-                               const Execution& execution) {
+OutOfBagCurve out_of_bag_curve(const Bag& bag, const Dataset& training, const Execution& execution,
+                               Loss loss) {
   using namespace detail;
-  std::vector<double> weights = check_training_data(bag.state(), training, execution);
+  std::vector<double> weights = check_training_data(bag.state(), training, loss, execution);
   const std::size_t rows = weights.size();
   const std::size_t runs = divide_up(rows, kRun);
   weights.resize(runs * kRun);
   double total_weight = 0;
   for (std::size_t run = 0; run < runs; ++run) total_weight += sum_run(&weights[run * kRun]);
 
-  RunningEstimates estimates(bag.state(), training, {weights.data(), rows});
+  RunningEstimates estimates(bag.state(), training, {weights.data(), rows}, loss);
   const std::size_t batch = std::min(out_of_bag_batch(training.features), bag.size());
   std::vector<Totals> changes(batch * runs);
   std::vector<Totals> current(runs, {0, 0});
@@ -128,10 +150,7 @@ OutOfBagCurve out_of_bag_curve(const Bag& bag, const Dataset& training,
     }
   };
   Job job(execution);
-  for_each_out_of_bag_batch(bag.state(), training.features, job, [&](const OutOfBagBatch& next) {
-    next.sweep(add_block);
-    add_points(next.members.size());
-  });
+  sweep_out_of_bag(bag.state(), training.features, job, add_block, add_points);
   return curve;
 }
 

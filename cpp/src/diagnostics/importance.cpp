@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "bag/permutation_router.hpp"
 #include "bagblend/diagnostics.hpp"
-#include "diagnostics/answers.hpp"
-#include "diagnostics/detours.hpp"
+#include "diagnostics/dataset_checks.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/random.hpp"
 #include "sampling/left_out.hpp"
@@ -14,7 +14,7 @@ namespace bagblend {
 namespace detail {
 namespace {
 
-// Keeps shuffles apart from the bags that the same seed draws.
+// Keeps shuffles apart from the samples that the same seed draws.
 constexpr std::uint64_t kShuffleStream = 0x73687566666C65;
 constexpr std::size_t kBatchCells = std::size_t{1} << 20U;
 
@@ -27,10 +27,11 @@ void shuffle(std::span<std::uint32_t> rows, std::uint64_t seed, std::size_t memb
   }
 }
 
-struct Study {
+struct ImportanceInputs {
   const BagState& state;
   const Dataset& data;
   Shuffling shuffling;
+  Loss loss;
   std::vector<double> weights;
   // Errors are measured in this power of two, so that their fourth powers stay in range.
   int exponent;
@@ -45,67 +46,78 @@ int exponent_of_targets(const Dataset& data, std::span<const double> weights) {
 }
 
 // Scores one member at a time.
-class Examiner {
+class ImportanceScorer {
  public:
-  explicit Examiner(const Study& study)
-      : study_(study),
-        per_unit_(std::ldexp(1.0, -study.exponent)),
-        finder_(study.data.features),
-        leaves_(finder_.tile_rows()),
-        errors_(finder_.tile_rows()) {}
+  explicit ImportanceScorer(const ImportanceInputs& inputs)
+      : inputs_(inputs),
+        per_unit_(std::ldexp(1.0, -inputs.exponent)),
+        signal_(averaged_signal(inputs.state.blend, inputs.state.shape)),
+        tile_rows_(permuted_tile_rows(inputs.data.features)),
+        router_(inputs.state.ensemble->permutation_router(inputs.data.features)),
+        leaves_(tile_rows_),
+        errors_(tile_rows_) {}
 
   // Writes each column's rise in error. Returns false if the member left out too few rows.
-  bool examine(std::size_t index, const LeftOutRows& left_out, std::size_t place_in_batch,
-               std::span<double> rises, Job& job) {
-    const std::vector<double>& weights = study_.weights;
+  bool score(std::size_t index, const LeftOutRows& left_out, std::size_t place_in_batch,
+             std::span<double> rises, Job& job) {
+    const std::vector<double>& weights = inputs_.weights;
     rows_.resize(weights.size());
     rows_.resize(left_out.list(place_in_batch, 0, weights.size(), rows_.data()));
     std::erase_if(rows_, [&](std::uint32_t row) { return weights[row] == 0; });
     if (rows_.size() < 2) return false;
 
-    const std::size_t number = study_.state.first_member + index;
-    columns_ = study_.state.plan.columns(number);
+    const std::size_t number = inputs_.state.first_member + index;
+    columns_ = inputs_.state.plan.columns(number);
     columns_.erase(std::unique(columns_.begin(), columns_.end()), columns_.end());
     std::ranges::fill(rises, 0.0);
-    for (std::size_t repeat = 0; repeat < study_.shuffling.repeats; ++repeat) {
+    for (std::size_t repeat = 0; repeat < inputs_.shuffling.repeats; ++repeat) {
       donors_ = rows_;
-      shuffle(donors_, study_.shuffling.seed, number, repeat);
-      for (std::size_t first = 0; first < rows_.size(); first += finder_.tile_rows()) {
+      shuffle(donors_, inputs_.shuffling.seed, number, repeat);
+      for (std::size_t first = 0; first < rows_.size(); first += tile_rows_) {
         job.checkpoint();
-        add_tile(*study_.state.members[index], first, rises, job);
+        add_tile(index, first, rises, job);
       }
     }
     double total = 0;
     for (const std::uint32_t row : rows_) total += weights[row];
-    for (double& rise : rises) rise /= total * static_cast<double>(study_.shuffling.repeats);
+    for (double& rise : rises) rise /= total * static_cast<double>(inputs_.shuffling.repeats);
     return true;
   }
 
  private:
-  void add_tile(const Member& member, std::size_t first, std::span<double> rises, Job& job) {
-    const std::span rows(&rows_[first], std::min(finder_.tile_rows(), rows_.size() - first));
-    const auto detours = finder_.find(member, columns_, rows, &donors_[first], leaves_.data(), job);
+  void add_tile(std::size_t index, std::size_t first, std::span<double> rises, Job& job) {
+    const std::span rows(&rows_[first], std::min(tile_rows_, rows_.size() - first));
+    const Leaves& leaves = inputs_.state.ensemble->leaves(index);
+    const auto permuted =
+        router_->route(index, columns_, rows, &donors_[first], leaves_.data(), job);
     for (std::size_t place = 0; place < rows.size(); ++place) {
-      errors_[place] = error(member.leaves(), leaves_[place], rows[place]);
+      errors_[place] = error(leaves, leaves_[place], rows[place]);
     }
-    for (const auto& [place, column, leaf] : detours) {
+    for (const auto& [place, column, leaf] : permuted) {
       const std::uint32_t row = rows[place];
-      rises[column] += study_.weights[row] * (error(member.leaves(), leaf, row) - errors_[place]);
+      rises[column] += inputs_.weights[row] * (error(leaves, leaf, row) - errors_[place]);
     }
   }
 
   [[nodiscard]] double error(const Leaves& leaves, std::uint32_t leaf, std::size_t row) const {
     if (leaves.classes() > 0) {
-      const auto truth = static_cast<std::uint32_t>(study_.data.labels[row]);
-      return static_cast<int>(leaves.vote(leaf) != truth);
+      const auto truth = static_cast<std::uint32_t>(inputs_.data.labels[row]);
+      if (inputs_.loss == Loss::error_rate) return static_cast<int>(leaves.vote(leaf) != truth);
+      double brier = 1;
+      leaves.emit(leaf, signal_, [&](std::uint32_t label, double share) {
+        brier += share * (share - 2 * static_cast<int>(label == truth));
+      });
+      return brier;
     }
-    const double miss = (leaves.estimate(leaf) - study_.data.targets[row]) * per_unit_;
+    const double miss = (leaves.estimate(leaf) - inputs_.data.targets[row]) * per_unit_;
     return miss * miss;
   }
 
-  const Study& study_;
+  const ImportanceInputs& inputs_;
   double per_unit_;
-  DetourFinder finder_;
+  Signal signal_;
+  std::size_t tile_rows_;
+  std::unique_ptr<PermutationRouter> router_;
   Buffer<std::uint32_t> rows_;
   Buffer<std::uint32_t> donors_;
   std::vector<std::uint32_t> columns_;
@@ -136,40 +148,44 @@ std::vector<std::uint32_t> importance_shuffle(std::size_t rows, std::uint64_t se
 }
 
 Importance out_of_bag_importance(const Bag& bag, const Dataset& training,
-                                 const Shuffling& shuffling, const Execution& execution) {
+                                 const Shuffling& shuffling, const Execution& execution,
+                                 Loss loss) {
   using namespace detail;
   require(shuffling.repeats >= 1, "importance needs at least one shuffle.");
-  Study study{bag.state(), training, shuffling,
-              check_training_data(bag.state(), training, execution), 0};
-  study.exponent = exponent_of_targets(training, study.weights);
+  ImportanceInputs inputs{bag.state(),
+                          training,
+                          shuffling,
+                          loss,
+                          check_training_data(bag.state(), training, loss, execution),
+                          0};
+  inputs.exponent = exponent_of_targets(training, inputs.weights);
 
-  const std::size_t rows = study.weights.size();
+  const std::size_t rows = inputs.weights.size();
   const std::size_t columns = bag.columns();
   Job job(execution);
   const std::size_t batch =
       std::min(bag.size(), std::max(8 * job.threads(), kBatchCells / std::max(columns, rows / 64)));
   Matrix<double> rises(batch, columns);
-  std::vector<std::uint8_t> examined(batch);
-  PerWorker<Examiner> examiners(job);
+  std::vector<std::uint8_t> scored(batch);
+  PerWorker<ImportanceScorer> scorers(job);
   Importance importance{std::vector<double>(columns), std::vector<double>(columns)};
   for (std::size_t first = 0; first < bag.size(); first += batch) {
     const std::size_t members = std::min(batch, bag.size() - first);
     const LeftOutRows left_out(bag.plan().sampler(), bag.first_member() + first, members, job);
     const double nanoseconds = 30.0 * static_cast<double>(rows * members);
     job.for_each(members, nanoseconds, [&](std::size_t index, std::size_t worker) {
-      examined[index] =
-          examiners.get(worker, study)
-              .examine(first + index, left_out, index, {rises.row(index), columns}, job);
+      scored[index] = scorers.get(worker, inputs)
+                          .score(first + index, left_out, index, {rises.row(index), columns}, job);
     });
     for (std::size_t index = 0; index < members; ++index) {
-      if (examined[index] != 0) add_member(rises.row(index), importance);
+      if (scored[index] != 0) add_member(rises.row(index), importance);
     }
   }
 
   const auto members = static_cast<double>(std::max<std::size_t>(importance.members, 1));
-  for (double& mean : importance.mean) mean = std::ldexp(mean, 2 * study.exponent);
+  for (double& mean : importance.mean) mean = std::ldexp(mean, 2 * inputs.exponent);
   for (double& deviation : importance.deviation) {
-    deviation = std::ldexp(std::sqrt(deviation / members), 2 * study.exponent);
+    deviation = std::ldexp(std::sqrt(deviation / members), 2 * inputs.exponent);
   }
   return importance;
 }

@@ -55,7 +55,12 @@ def oob_curve(bag: Any, X: Any, y: ArrayLike) -> Curve:
         error, scored = _trace(bag._model, rows)
     else:
         dataset = native_dataset(members, rows.table, rows.answers)
-        error, scored = _core.out_of_bag_curve(members.bag, dataset, native_threads(bag.n_jobs))
+        error, scored = _core.out_of_bag_curve(
+            members.bag,
+            dataset,
+            "error_rate" if rows.classify else "squared",
+            native_threads(bag.n_jobs),
+        )
     if not scored[-1]:
         raise too_few_rows()
     return Curve(np.arange(1, len(error) + 1), error, scored, rows.metric)

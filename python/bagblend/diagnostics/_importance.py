@@ -80,7 +80,12 @@ def oob_importance(
     else:
         dataset = native_dataset(members, rows.table, rows.answers)
         mean, std, examined = _core.out_of_bag_importance(
-            members.bag, dataset, n_repeats, seed, native_threads(bag.n_jobs)
+            members.bag,
+            dataset,
+            n_repeats,
+            seed,
+            "error_rate" if rows.classify else "squared",
+            native_threads(bag.n_jobs),
         )
         if not examined:
             raise too_few_rows()

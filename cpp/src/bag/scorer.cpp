@@ -1,37 +1,40 @@
-#include "bag/member.hpp"
+// The scorer that serves any learner.
+#include "bag/scorer.hpp"
 
 #include <array>
 #include <numeric>
+
+#include "bag/ensemble.hpp"
 
 namespace bagblend {
 namespace detail {
 namespace {
 
 // Routes the rows through one member after another.
-class RoutingScorer final : public Scorer {
+class PlainScorer final : public Scorer {
  public:
-  explicit RoutingScorer(const Ensemble& ensemble) : ensemble_(ensemble) {
+  explicit PlainScorer(const WeightedMembers& terms) : terms_(terms) {
     std::iota(rows_.begin(), rows_.end(), 0U);
   }
 
   [[nodiscard]] std::size_t block_rows() const override { return kBlockRows; }
   [[nodiscard]] double nanoseconds_per_row() const override {
-    return 20.0 * static_cast<double>(ensemble_.members.size());
+    return 20.0 * static_cast<double>(terms_.members.size());
   }
 
   void sum(const Features& block, bool /*has_missing*/, Need /*need*/, double* sums,
            Job& job) const override {
-    const std::size_t outputs = ensemble_.shape.outputs();
+    const std::size_t outputs = terms_.shape.outputs();
     const std::size_t rows = block.rows();
     std::fill_n(sums, rows * outputs, 0.0);
     std::array<std::uint32_t, kBlockRows> leaves;
-    for (std::size_t index = 0; index < ensemble_.members.size(); ++index) {
+    for (std::size_t index = 0; index < terms_.members.size(); ++index) {
       job.checkpoint();
-      const Member& member = *ensemble_.members[index];
+      const Member& member = *terms_.members[index];
       member.route(block, {rows_.data(), rows}, leaves.data());
       for (std::size_t row = 0; row < rows; ++row) {
-        member.leaves().emit(leaves[row], ensemble_.signal, [&](std::size_t output, double amount) {
-          sums[row * outputs + output] += ensemble_.weights[index] * amount;
+        member.leaves().emit(leaves[row], terms_.signal, [&](std::size_t output, double amount) {
+          sums[row * outputs + output] += terms_.weights[index] * amount;
         });
       }
     }
@@ -40,7 +43,7 @@ class RoutingScorer final : public Scorer {
  private:
   static constexpr std::size_t kBlockRows = 1024;
 
-  const Ensemble& ensemble_;
+  const WeightedMembers& terms_;
   std::array<std::uint32_t, kBlockRows> rows_{};
 };
 
@@ -49,7 +52,12 @@ class RoutingScorer final : public Scorer {
 
 std::unique_ptr<detail::Scorer> Member::compile(const detail::Ensemble& ensemble,
                                                 detail::Job& /*job*/) const {
-  return std::make_unique<detail::RoutingScorer>(ensemble);
+  return std::make_unique<detail::PlainScorer>(ensemble);
+}
+
+std::unique_ptr<detail::Scorer> Ensemble::scorer(const detail::WeightedMembers& terms,
+                                                 detail::Job& /*job*/) const {
+  return std::make_unique<detail::PlainScorer>(terms);
 }
 
 }  // namespace bagblend

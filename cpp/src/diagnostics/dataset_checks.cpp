@@ -1,9 +1,8 @@
-#include "diagnostics/answers.hpp"
+#include "diagnostics/dataset_checks.hpp"
 
 #include <algorithm>
 #include <tuple>
 
-#include "bagblend/diagnostics.hpp"
 #include "runtime/errors.hpp"
 
 namespace bagblend {
@@ -19,12 +18,12 @@ void check_training_fingerprint(std::uint64_t trained, std::uint64_t found) {
 
 namespace detail {
 
-void check_answers(const BagState& state, const Dataset& data) {
+void check_dataset(const BagState& state, const Dataset& data) {
   std::ignore = state.feature_check(data.features);
   const std::size_t classes = state.shape.classes;
-  const std::size_t answers = classes > 0 ? data.labels.size() : data.targets.size();
-  require(answers == data.features.rows(), "there are ", data.features.rows(), " rows but ",
-          answers, classes > 0 ? " labels." : " targets.");
+  const std::size_t given = classes > 0 ? data.labels.size() : data.targets.size();
+  require(given == data.features.rows(), "there are ", data.features.rows(), " rows but ", given,
+          classes > 0 ? " labels." : " targets.");
   const auto is_class = [&](std::int32_t label) {
     return static_cast<std::size_t>(label) < classes;
   };
@@ -32,12 +31,14 @@ void check_answers(const BagState& state, const Dataset& data) {
           " classes.");
 }
 
-std::vector<double> check_training_data(const BagState& state, const Dataset& data,
+std::vector<double> check_training_data(const BagState& state, const Dataset& data, Loss loss,
                                         const Execution& execution) {
+  require(loss == Loss::squared || state.shape.classes > 0,
+          "a regression has no error rate. Use Loss::squared.");
   const Population population = state.plan.population();
   require(data.features.rows() == population.rows, "out-of-bag results need the ", population.rows,
           " rows that the bag was trained on, not ", data.features.rows(), " rows.");
-  check_answers(state, data);
+  check_dataset(state, data);
   check_training_fingerprint(state.data_fingerprint, fingerprint(data, execution));
 
   std::vector<double> weights(population.rows, 1.0);

@@ -1,0 +1,25 @@
+// An ensemble of trees or stumps.
+#pragma once
+
+#include "bag/ensemble.hpp"
+
+namespace bagblend::detail {
+
+class Forest final : public bagblend::Ensemble {
+ public:
+  using Ensemble::Ensemble;
+
+  [[nodiscard]] bool accepts_missing() const override { return true; }
+  [[nodiscard]] EnsemblePtr with_members(const ModelShape& shape,
+                                         std::vector<MemberPtr> members) const override {
+    return std::make_shared<Forest>(shape, std::move(members));
+  }
+  [[nodiscard]] std::unique_ptr<Scorer> scorer(const WeightedMembers& terms,
+                                               Job& job) const override;
+  [[nodiscard]] std::unique_ptr<Router> router(std::size_t rows, Job& job) const override;
+  [[nodiscard]] std::unique_ptr<PermutationRouter> permutation_router(
+      const Features& features) const override;
+  [[nodiscard]] const Forest* forest() const override { return this; }
+};
+
+}  // namespace bagblend::detail
