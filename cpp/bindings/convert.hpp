@@ -66,11 +66,8 @@ MatrixView<T> to_view(const py::array& array) {
           static_cast<std::size_t>(array.shape(1)), stride(0), stride(1)};
 }
 
-inline Features to_features(const py::array& array) {
-  if (py::isinstance<py::array_t<float>>(array)) return to_view<float>(array);
-  if (py::isinstance<py::array_t<double>>(array)) return to_view<double>(array);
-  throw py::type_error("features must be float32 or float64");
-}
+// A view of a float32 or float64 array, or of a SciPy CSR matrix of those with int32 indices.
+Features to_features(const py::handle& table);
 
 // Moves `values` to the heap, for an array to own.
 template <class Values>

@@ -47,7 +47,7 @@ void bind_dataset(py::module_& module) {
 
   using Codes = std::optional<Array<std::int32_t>>;
   using Floats = std::optional<Array<double>>;
-  const auto hold = [](const py::array& features, const Codes& labels, const Floats& targets,
+  const auto hold = [](const py::object& features, const Codes& labels, const Floats& targets,
                        const Floats& weights, const Codes& groups, const Schema& schema) {
     py::list arrays;
     arrays.append(features);

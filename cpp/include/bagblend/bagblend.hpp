@@ -10,6 +10,7 @@
 #include "bagblend/reductions.hpp"
 #include "bagblend/sampling.hpp"
 #include "bagblend/schema.hpp"
+#include "bagblend/sparse_matrix.hpp"
 #include "bagblend/storage.hpp"
 #include "bagblend/stump.hpp"
 #include "bagblend/tree.hpp"

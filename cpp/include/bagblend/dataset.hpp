@@ -27,7 +27,8 @@ struct Dataset {
   Schema schema{};
 };
 
-/// A hash of the features, labels and targets that ignores element type and memory order.
+/// A hash of the features, labels and targets that ignores element type and memory order. A sparse
+/// table's differs from the same dense table's.
 std::uint64_t fingerprint(const Dataset& data, const Execution& execution = {});
 
 }  // namespace bagblend

@@ -1,7 +1,9 @@
 // Views of the caller's arrays, and the matrices that the library returns.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <utility>
 #include <variant>
@@ -43,35 +45,75 @@ MatrixView<T> column_major(const T* data, std::size_t rows, std::size_t columns)
   return {data, rows, columns, 1, rows};
 }
 
-/// A view of float or double features, a row a sample. NaN marks a missing value.
+/// A read-only matrix in compressed sparse row (CSR) form, which the caller owns. Row r stores the
+/// entries from starts[r] to starts[r + 1], whose indices are their columns and ascend. The rest of
+/// the row is 0.
+template <class T>
+struct SparseView {
+  using value_type = T;
+
+  const T* values = nullptr;
+  const std::int32_t* indices = nullptr;
+  const std::int32_t* starts = nullptr;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+
+  T operator()(std::size_t row, std::size_t column) const {
+    const std::int32_t* end = indices + starts[row + 1];
+    const auto wanted = static_cast<std::int32_t>(column);
+    const std::int32_t* found = std::lower_bound(indices + starts[row], end, wanted);
+    return found != end && *found == wanted ? values[found - indices] : 0;
+  }
+  [[nodiscard]] SparseView slice(std::size_t first_row, std::size_t count) const {
+    return {values, indices, starts + first_row, count, columns};
+  }
+};
+
+/// A view of float or double features, dense or sparse, with a row per sample. NaN marks a missing
+/// value. Stumps and trees take sparse features, and give what they would for the dense table.
 class Features {
  public:
   Features() = default;
-  Features(MatrixView<float> view) : view_(view) {}
-  Features(MatrixView<double> view) : view_(view) {}
+  Features(MatrixView<float> view) : dense_(view) {}
+  Features(MatrixView<double> view) : dense_(view) {}
+  Features(SparseView<float> view) : sparse_(view), is_sparse_(true) {}
+  Features(SparseView<double> view) : sparse_(view), is_sparse_(true) {}
 
-  /// Calls `visitor` with the MatrixView<float> or MatrixView<double> inside.
+  [[nodiscard]] bool is_sparse() const { return is_sparse_; }
+  /// Calls `visitor` with the MatrixView inside, which is empty if the features are sparse.
   template <class Visitor>
   decltype(auto) visit(Visitor&& visitor) const {
-    return std::visit(std::forward<Visitor>(visitor), view_);
+    return std::visit(std::forward<Visitor>(visitor), dense_);
   }
-  /// The view inside if its elements are T, else null.
+  /// Calls `visitor` with the SparseView inside, which is empty if the features are dense.
+  template <class Visitor>
+  decltype(auto) visit_sparse(Visitor&& visitor) const {
+    return std::visit(std::forward<Visitor>(visitor), sparse_);
+  }
+  /// Calls `visitor` with whichever view is inside.
+  template <class Visitor>
+  decltype(auto) visit_any(const Visitor& visitor) const {
+    return is_sparse_ ? visit_sparse(visitor) : visit(visitor);
+  }
+  /// The view inside if it is dense and its elements are T, else null.
   template <class T>
   [[nodiscard]] const MatrixView<T>* as() const {
-    return std::get_if<MatrixView<T>>(&view_);
+    return is_sparse_ ? nullptr : std::get_if<MatrixView<T>>(&dense_);
   }
   [[nodiscard]] std::size_t rows() const {
-    return visit([](const auto& view) { return view.rows; });
+    return visit_any([](const auto& view) { return view.rows; });
   }
   [[nodiscard]] std::size_t columns() const {
-    return visit([](const auto& view) { return view.columns; });
+    return visit_any([](const auto& view) { return view.columns; });
   }
   [[nodiscard]] Features slice(std::size_t first_row, std::size_t count) const {
-    return visit([&](const auto& view) { return Features(view.slice(first_row, count)); });
+    return visit_any([&](const auto& view) { return Features(view.slice(first_row, count)); });
   }
 
  private:
-  std::variant<MatrixView<float>, MatrixView<double>> view_;
+  std::variant<MatrixView<float>, MatrixView<double>> dense_;
+  std::variant<SparseView<float>, SparseView<double>> sparse_;
+  bool is_sparse_ = false;
 };
 
 namespace detail {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "data/scan.hpp"
+#include "data/sparse.hpp"
 #include "runtime/errors.hpp"
 
 namespace bagblend::detail {
@@ -19,6 +20,10 @@ void check_shape(std::size_t rows, std::size_t columns) {
 
 void check_features_view(const Features& features) {
   check_shape(features.rows(), features.columns());
+  if (features.is_sparse()) {
+    check_sparse_structure(features);
+    return;
+  }
   require(features.visit([](const auto& view) { return view.data != nullptr; }),
           "the features point to no data.");
 }
@@ -62,12 +67,16 @@ std::vector<std::uint32_t> rows_of_positive_weight(std::span<const double> weigh
 }
 
 bool FeatureCheck::check_block(const Features& block) const {
-  const NonFinite found = BAGBLEND_KERNEL(find_non_finite)(block);
+  require(accepts_missing_ || !block.is_sparse(), "a ", learner_.name,
+          " takes no sparse features. Make them dense, or use stumps or trees.");
+  const NonFinite found =
+      BAGBLEND_KERNEL(find_non_finite)(block.is_sparse() ? stored_values(block) : block);
   if (found.infinite || (found.missing && !accepts_missing_)) refuse_first_bad_column();
   return found.missing;
 }
 
 bool FeatureCheck::check_all(Job& job) const {
+  if (features_.is_sparse()) return check_block(features_);
   std::atomic<bool> missing = false;
   scan_in_blocks(features_, job, [&](const Features& block, std::size_t /*first_row*/) {
     if (check_block(block)) missing = true;
@@ -78,13 +87,11 @@ bool FeatureCheck::check_all(Job& job) const {
 void FeatureCheck::refuse_first_bad_column() const {
   std::vector<std::size_t> infinite(features_.columns());
   std::vector<std::size_t> missing(features_.columns());
-  features_.visit([&](const auto& view) {
-    for (std::size_t row = 0; row < view.rows; ++row) {
-      for (std::size_t column = 0; column < view.columns; ++column) {
-        infinite[column] += std::isinf(view(row, column)) ? 1 : 0;
-        missing[column] += !accepts_missing_ && std::isnan(view(row, column)) ? 1 : 0;
-      }
-    }
+  features_.visit_any([&](const auto& view) {
+    for_each_entry(view, [&](std::size_t /*row*/, std::size_t column, double value) {
+      infinite[column] += std::isinf(value) ? 1 : 0;
+      missing[column] += !accepts_missing_ && std::isnan(value) ? 1 : 0;
+    });
   });
   std::size_t column = 0;
   while (column + 1 < infinite.size() && infinite[column] + missing[column] == 0) ++column;

@@ -3,20 +3,16 @@
 #include <algorithm>
 
 #include "data/checks.hpp"
+#include "data/sparse.hpp"
 
 namespace bagblend::detail {
 
 KeptRows::KeptRows(const Dataset& data) : original_(data) {
   if (std::find(data.weights.begin(), data.weights.end(), 0.0) == data.weights.end()) return;
   const auto rows = rows_of_positive_weight(data.weights, data.features.rows());
-  const Features features = data.features.visit([&]<class T>(const MatrixView<T>& view) {
-    auto& matrix = features_.emplace<Matrix<T>>(rows.size(), view.columns);
-    for (std::size_t at = 0; at < rows.size(); ++at) {
-      for (std::size_t column = 0; column < view.columns; ++column) {
-        matrix.row(at)[column] = view(rows[at], column);
-      }
-    }
-    return Features(matrix.view());
+  const Features features = data.features.visit_any([&](const auto& view) {
+    auto copy = copy_rows(view, rows);
+    return Features(features_.emplace<decltype(copy)>(std::move(copy)).view());
   });
   labels_ = pick(data.labels, rows);
   targets_ = pick(data.targets, rows);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bagblend/dataset.hpp"
+#include "bagblend/sparse_matrix.hpp"
 
 namespace bagblend::detail {
 
@@ -29,7 +30,7 @@ class KeptRows {
  private:
   const Dataset& original_;
   Dataset copy_;
-  std::variant<Matrix<float>, Matrix<double>> features_;
+  std::variant<Matrix<float>, Matrix<double>, SparseMatrix<float>, SparseMatrix<double>> features_;
   std::vector<std::int32_t> labels_;
   std::vector<double> targets_;
   std::vector<double> weights_;
