@@ -125,7 +125,7 @@ def test_noise_gives_the_same_stumps_as_trees(criterion, classes):
 @pytest.mark.parametrize(
     ("criterion", "classes"), [("gini", 2), ("error", 5), ("squared_error", 0)]
 )
-def test_rows_beyond_one_cache_tile_give_the_same_stumps_as_trees(criterion, classes):
+def test_many_rows_give_the_same_stumps_as_trees(criterion, classes):
     X, y = awkward_problem(2, 270_000, classes)
     assert_equal_to_trees(X, y, criterion, members=5)
 

@@ -107,7 +107,7 @@ def test_a_whole_weight_equals_the_row_repeated(criterion):
 
 
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])
-def test_threads_that_share_a_tree_grow_the_same_tree(criterion):
+def test_threads_that_share_the_ranking_grow_the_same_tree(criterion):
     X, y = make_classification(20_000, 9, n_informative=5, flip_y=0.1, random_state=0)
     alone, shared = (fit(X, y, criterion, threads=n, max_features=4) for n in (1, 5))
     assert nodes(alone) == nodes(shared)

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tree/model/tree_builder.hpp"
-#include "tree/train/growth.hpp"
+#include "tree/train/node.hpp"
 #include "tree/train/splits/choice.hpp"
 
 namespace bagblend::detail {
@@ -12,26 +12,25 @@ namespace {
 
 class LeafMaker {
  public:
-  LeafMaker(const Training& training, TreeBuilder& builder)
-      : training_(training), builder_(builder) {}
+  LeafMaker(const TreeContext& tree, TreeBuilder& builder) : tree_(tree), builder_(builder) {}
 
-  void add(const Samples& samples) {
-    const RelativeWeights weight_of(training_.weights, samples);
-    if (training_.shape.classes == 0) {
+  void add(const SampleRows& sample) {
+    const RelativeWeights weight_of(tree_.weights, sample);
+    if (tree_.classes == 0) {
       const TargetMoments moments = target_moments(
-          samples.size(), [&](std::size_t index) { return samples.targets[index]; }, weight_of);
+          sample.size(), [&](std::size_t index) { return sample.targets[index]; }, weight_of);
       builder_.add_estimate(moments.mean, {PowerOfTwo(weight_of.exponent())(moments.weight),
-                                           samples.size(), moments.variance});
+                                           sample.size(), moments.variance});
       return;
     }
-    const std::span<const std::uint32_t> labels = samples.labels;
+    const std::span<const std::uint32_t> labels = sample.labels;
     double weight = 0;
     bool is_pure = true;
     for (std::size_t index = 0; index < labels.size(); ++index) {
       weight += weight_of(index);
       is_pure &= labels[index] == labels[0];
     }
-    const NodeStatistics statistics{PowerOfTwo(weight_of.exponent())(weight), samples.size()};
+    const NodeStatistics statistics{PowerOfTwo(weight_of.exponent())(weight), sample.size()};
     if (is_pure) {
       builder_.add_class(labels[0], statistics);
     } else {
@@ -42,7 +41,7 @@ class LeafMaker {
  private:
   std::span<const ClassWeight> class_weights(std::span<const std::uint32_t> labels,
                                              const RelativeWeights& weight_of) {
-    by_label_.resize(training_.shape.classes);
+    by_label_.resize(tree_.classes);
     present_.clear();
     for (std::size_t index = 0; index < labels.size(); ++index) {
       double& sum = by_label_[labels[index]];
@@ -55,7 +54,7 @@ class LeafMaker {
     return present_;
   }
 
-  const Training& training_;
+  const TreeContext& tree_;
   TreeBuilder& builder_;
   // All zero between leaves.
   std::vector<double> by_label_;
@@ -63,55 +62,54 @@ class LeafMaker {
 };
 
 // In a loop of its own, the cache misses of many splits overlap.
-std::vector<double> find_thresholds(const Features& features, std::span<const Fork> forks) {
-  std::vector<double> thresholds(forks.size());
-  features.visit([&](const auto& view) {
-    std::ranges::transform(forks, thresholds.begin(), [&](const Fork& fork) {
-      const double low = view(fork.low_row, fork.column);
-      const double high = view(fork.high_row, fork.column);
-      return std::isnan(high) ? kAbovePresent : threshold_between(low, high);
-    });
+std::vector<double> find_thresholds(const TreeColumns& columns,
+                                    std::span<const GrownSplit> splits) {
+  std::vector<double> thresholds(splits.size());
+  std::ranges::transform(splits, thresholds.begin(), [&](const GrownSplit& split) {
+    const double low = columns.value(split.low_row, split.column);
+    const double high = columns.value(split.high_row, split.column);
+    return std::isnan(high) ? kAbovePresent : threshold_between(low, high);
   });
   return thresholds;
 }
 
-std::vector<float> find_importances(std::span<const Fork> forks) {
-  if (forks.empty()) return {};
-  const int unit = std::ranges::max(forks, {}, &Fork::unit_exponent).unit_exponent;
-  const auto decrease = [unit](const Fork& fork) {
-    return fork.unit_exponent == unit ? fork.decrease
-                                      : std::ldexp(fork.decrease, fork.unit_exponent - unit);
+std::vector<float> find_importances(std::span<const GrownSplit> splits) {
+  if (splits.empty()) return {};
+  const int unit = std::ranges::max(splits, {}, &GrownSplit::unit_exponent).unit_exponent;
+  const auto decrease = [unit](const GrownSplit& split) {
+    return split.unit_exponent == unit ? split.decrease
+                                       : std::ldexp(split.decrease, split.unit_exponent - unit);
   };
   double total = 0;
-  for (const Fork& fork : forks) total += decrease(fork);
-  std::vector<float> importances(forks.size());
-  std::ranges::transform(forks, importances.begin(), [&](const Fork& fork) {
-    return total > 0 ? static_cast<float>(decrease(fork) / total) : 0;
+  for (const GrownSplit& split : splits) total += decrease(split);
+  std::vector<float> importances(splits.size());
+  std::ranges::transform(splits, importances.begin(), [&](const GrownSplit& split) {
+    return total > 0 ? static_cast<float>(decrease(split) / total) : 0;
   });
   return importances;
 }
 
 }  // namespace
 
-MemberPtr assemble_tree(const Plot& plot, std::span<const Fork> forks) {
-  const std::vector<double> thresholds = find_thresholds(plot.training.features, forks);
-  const std::vector<float> importances = find_importances(forks);
-  TreeBuilder builder(plot.training.shape.classes, forks.size());
-  LeafMaker leaves(plot.training, builder);
+MemberPtr assemble_tree(const TreeContext& tree, std::span<const GrownSplit> splits) {
+  const std::vector<double> thresholds = find_thresholds(tree.columns, splits);
+  const std::vector<float> importances = find_importances(splits);
+  TreeBuilder builder(tree.classes, splits.size());
+  LeafMaker leaves(tree, builder);
 
-  // A range of samples is a leaf unless it is the next fork's.
-  std::vector<std::pair<std::size_t, std::size_t>> pending{{0, plot.samples.size()}};
+  // A range of the sample is a leaf unless it is the next split's.
+  std::vector<std::pair<std::size_t, std::size_t>> pending{{0, tree.sample.size()}};
   for (std::size_t next = 0; !pending.empty();) {
     const auto [first, end] = pending.back();
     pending.pop_back();
-    if (next == forks.size() || forks[next].first != first || forks[next].end != end) {
-      leaves.add(plot.samples.part(first, end - first));
+    if (next == splits.size() || splits[next].first != first || splits[next].end != end) {
+      leaves.add(tree.sample.part(first, end - first));
       continue;
     }
-    const Fork& fork = forks[next];
-    builder.add_split({thresholds[next], fork.column, fork.missing_left}, importances[next]);
-    pending.emplace_back(fork.middle, end);
-    pending.emplace_back(first, fork.middle);
+    const GrownSplit& split = splits[next];
+    builder.add_split({thresholds[next], split.column, split.missing_left}, importances[next]);
+    pending.emplace_back(split.middle, end);
+    pending.emplace_back(first, split.middle);
     ++next;
   }
   return builder.finish();

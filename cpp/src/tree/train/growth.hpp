@@ -1,48 +1,44 @@
-// A tree while it grows. Its samples are reordered in place, so that a node is a range of them.
+// A tree while it grows. Its sample is reordered in place, so that a node is a range of it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "bag/trainer.hpp"
-#include "tree/train/node.hpp"
-#include "tree/train/ranked_table.hpp"
+#include "tree/train/columns/tree_columns.hpp"
+#include "tree/train/options.hpp"
+#include "tree/train/sample_rows.hpp"
 #include "tree/train/splits/targets.hpp"
 
 namespace bagblend::detail {
 
-// Tree's parameters, settled for one member.
-struct Limits {
-  Criterion criterion;
-  std::size_t max_depth;
-  std::uint32_t min_split;
-  std::uint32_t min_leaf;
-  std::size_t columns_per_node;
-};
-
-// What all the nodes of one member share.
-struct Plot {
-  const Training& training;
-  const RankedTable& table;
-  Limits limits;
-  std::span<const std::uint32_t> columns;
-  Samples samples;
+// What all the nodes of one tree share.
+struct TreeContext {
+  TreeOptions options;
+  // 0 for regression.
+  std::size_t classes;
+  const TreeColumns& columns;
+  // The columns that the member drew, ascending.
+  std::span<const std::uint32_t> member_columns;
+  // By row of `columns`; empty if a row's weight is its count.
+  std::span<const double> weights;
+  SampleRows sample;
+  Job& job;
 };
 
 // A node that is yet to be split or made a leaf.
-struct Bud {
+struct PendingNode {
+  // Its range of the sample.
   std::uint32_t first;
   std::uint32_t size;
   std::size_t depth;
-  std::uint64_t key;
+  std::uint64_t seed;
   TargetScale scale;
 };
 
-// A node that was split.
-struct Fork {
-  // The samples [first, middle) went left and [middle, end) right.
+struct GrownSplit {
+  // The sample's rows [first, middle) went left and [middle, end) right.
   std::uint32_t first;
   std::uint32_t middle;
   std::uint32_t end;
@@ -56,7 +52,7 @@ struct Fork {
   int unit_exponent;
 };
 
-// Makes the member from its forks, which are in preorder.
-MemberPtr assemble_tree(const Plot& plot, std::span<const Fork> forks);
+// Makes the member from its splits, which are in preorder.
+MemberPtr assemble_tree(const TreeContext& tree, std::span<const GrownSplit> splits);
 
 }  // namespace bagblend::detail

@@ -15,8 +15,8 @@ int headroom(double total) { return kSumBits - 1 - range_exponent(0, total); }
 
 // Each node has its own unit, so rows too light to register beside heavy ones count in full once
 // they are apart. Until then they weigh one unit, never nothing.
-void load_real_weights(const Training& training, Node& node) {
-  const RelativeWeights relative(training.weights, node.samples);
+void load_real_weights(const TreeContext& tree, Node& node) {
+  const RelativeWeights relative(tree.weights, node.sample);
   double total = 0;
   for (std::size_t index = 0; index < node.size(); ++index) {
     total += node.weights[index] = relative(index);
@@ -30,62 +30,62 @@ void load_real_weights(const Training& training, Node& node) {
   node.unit_exponent = relative.exponent() - headroom(total);
 }
 
-// The next two write node.amounts, and return their sum.
+// The next two write node.weighted_targets, and return their sum.
 
 double scale_counted_targets(TargetRange range, TargetScale& scale, Node& node) {
   const TargetScale own(range.low, range.high, node.weight);
   if (scale.yields_to(own)) scale = own;
   node.unit_exponent = -2 * scale.exponent();
-  return BAGBLEND_KERNEL(scale_targets)(node.samples.targets, node.weights.data(), scale,
-                                        node.amounts.data());
+  return BAGBLEND_KERNEL(scale_targets)(node.sample.targets, node.weights.data(), scale,
+                                        node.weighted_targets.data());
 }
 
 // A light outlier must not set the unit, so the products are scaled, not the targets. They are
 // centred on the target nearest the mean, which keeps whole targets whole.
-double scale_weighted_targets(const Training& training, TargetRange targets, Node& node) {
-  const std::span<double> amounts(node.amounts.data(), node.size());
-  const RelativeWeights weight_of(training.weights, node.samples);
-  const int range = range_exponent(targets.low, targets.high);
-  std::ranges::transform(node.samples.targets, amounts.begin(), PowerOfTwo(-range));
+double scale_weighted_targets(const TreeContext& tree, TargetRange extremes, Node& node) {
+  const std::span<double> targets(node.weighted_targets.data(), node.size());
+  const RelativeWeights weight_of(tree.weights, node.sample);
+  const int range = range_exponent(extremes.low, extremes.high);
+  std::ranges::transform(node.sample.targets, targets.begin(), PowerOfTwo(-range));
   const double mean = target_moments(
-                          node.size(), [&](std::size_t index) { return amounts[index]; }, weight_of)
+                          node.size(), [&](std::size_t index) { return targets[index]; }, weight_of)
                           .mean;
   const double centre =
-      std::ranges::min(amounts, {}, [mean](double target) { return std::abs(target - mean); });
+      std::ranges::min(targets, {}, [mean](double target) { return std::abs(target - mean); });
 
   double spread = 0;
   for (std::size_t index = 0; index < node.size(); ++index) {
-    amounts[index] = weight_of(index) * (amounts[index] - centre);
-    spread += std::abs(amounts[index]);
+    targets[index] = weight_of(index) * (targets[index] - centre);
+    spread += std::abs(targets[index]);
   }
   const PowerOfTwo scale(headroom(spread));
   std::int64_t sum = 0;
-  for (double& amount : amounts) {
-    amount = nearest_whole(scale(amount));
-    sum += static_cast<std::int64_t>(amount);
+  for (double& target : targets) {
+    target = nearest_whole(scale(target));
+    sum += static_cast<std::int64_t>(target);
   }
   node.unit_exponent = 2 * (weight_of.exponent() + range - headroom(spread)) - node.unit_exponent;
   return static_cast<double>(sum);
 }
 
-bool load_targets(const Training& training, TargetScale& scale, Node& node) {
-  const TargetRange range = BAGBLEND_KERNEL(range_of)(node.samples.targets);
+bool load_targets(const TreeContext& tree, TargetScale& scale, Node& node) {
+  const TargetRange range = BAGBLEND_KERNEL(range_of)(node.sample.targets);
   if (range.low == range.high) return false;
-  node.amounts.resize(node.weights.size());
+  node.weighted_targets.resize(node.weights.size());
   node.totals.resize(2);
   node.totals[0] = node.weight;
-  node.totals[1] = node.has_real_weights ? scale_weighted_targets(training, range, node)
+  node.totals[1] = node.has_real_weights ? scale_weighted_targets(tree, range, node)
                                          : scale_counted_targets(range, scale, node);
   return true;
 }
 
 // The common case needs no table. `second` counts the rows of the second class.
 bool load_two_labels(std::int64_t second, Node& node) {
-  node.slots = node.samples.labels.data();
+  node.local_labels = node.sample.labels.data();
   if (node.has_real_weights) {
     second = 0;
     for (std::size_t index = 0; index < node.size(); ++index) {
-      second += static_cast<std::int64_t>(node.weights[index]) * node.slots[index];
+      second += static_cast<std::int64_t>(node.weights[index]) * node.local_labels[index];
     }
   }
   node.totals.resize(2);
@@ -94,48 +94,58 @@ bool load_two_labels(std::int64_t second, Node& node) {
   return node.totals[0] > 0 && second > 0;
 }
 
-}  // namespace
-
 // Each node takes the next numbers, so the last one's need no erasing.
-void Node::place_rows() {
-  if (places.size() < ranks.rows || end_place > kMaxCount) {
-    places.assign(ranks.rows, 0);
-    end_place = 1;
+void place_rows(Node& node) {
+  const std::size_t rows = node.columns->shared().rows();
+  if (node.places.size() < rows || node.end_place > kMaxCount) {
+    node.places.assign(rows, 0);
+    node.end_place = 1;
   }
-  first_place = end_place;
-  std::uint32_t place = first_place;
-  for (const std::uint32_t row : samples.rows) places[row] = place++;
-  end_place = place;
+  std::uint32_t place = node.first_place = node.end_place;
+  for (const std::uint32_t row : node.sample.rows) node.places[row] = place++;
+  node.end_place = place;
 }
+
+}  // namespace
 
 double Node::decrease(double score) const {
   if (is_regression()) return score / weight;
-  return std::max(0.0, score - unsplit_class_score(criterion, totals));
+  return std::max(0.0, score - unsplit_score(criterion, totals));
 }
 
-bool NodeLoader::load(const Training& training, const Samples& samples, TargetScale& scale,
-                      Node& node) {
-  node.samples = samples;
-  node.has_real_weights = !training.weights.empty();
-  if (node.weights.size() < samples.size() + kNodeSlack) {
-    node.weights.resize(samples.size() + kNodeSlack);
-  }
-  const CountSums counts = BAGBLEND_KERNEL(sum_counts)(samples, node.weights.data());
+bool NodeLoader::load(const TreeContext& tree, PendingNode& pending, Node& node) {
+  node.criterion = tree.options.criterion;
+  node.sample = tree.sample.part(pending.first, pending.size);
+  node.has_real_weights = !tree.weights.empty();
+  if (node.weights.size() < node.size() + kNodeSlack) node.weights.resize(node.size() + kNodeSlack);
+  const CountTotals counts = BAGBLEND_KERNEL(sum_counts)(node.sample, node.weights.data());
+  if (counts.all < tree.options.min_split) return false;
   node.count = counts.all;
   node.largest_count = counts.largest;
   node.weight = counts.all;
   node.unit_exponent = 0;
-  if (node.has_real_weights) load_real_weights(training, node);
-  if (node.is_regression()) return load_targets(training, scale, node);
-  return training.shape.classes == 2 ? load_two_labels(counts.odd_labels, node)
-                                     : load_labels(training, node);
+  if (node.has_real_weights) load_real_weights(tree, node);
+  const bool is_impure = node.is_regression() ? load_targets(tree, pending.scale, node)
+                         : tree.classes == 2  ? load_two_labels(counts.odd_labels, node)
+                                              : load_labels(tree.classes, node);
+  if (!is_impure) return false;
+
+  const std::uint32_t min_leaf = tree.options.min_leaf;
+  node.min_weight = node.has_real_weights ? 1 : min_leaf;
+  node.min_count = node.has_real_weights && min_leaf > 1 ? min_leaf : 0;
+  node.seed = pending.seed;
+  node.job = &tree.job;
+  node.columns = &tree.columns;
+  node.layout = tree.columns.shared().layout_for(node.size(), tree.options.columns_per_node);
+  if (tree.columns.shared().is_sparse()) place_rows(node);
+  return true;
 }
 
-bool NodeLoader::load_labels(const Training& training, Node& node) {
-  class_weights_.resize(training.shape.classes);
-  class_slots_.resize(training.shape.classes);
-  present_.resize(training.shape.classes + 1);
-  const std::span<const std::uint32_t> labels = node.samples.labels;
+bool NodeLoader::load_labels(std::size_t all_classes, Node& node) {
+  class_weights_.resize(all_classes);
+  local_label_of_.resize(all_classes);
+  present_.resize(all_classes + 1);
+  const std::span<const std::uint32_t> labels = node.sample.labels;
   std::size_t classes = 0;
   for (std::size_t index = 0; index < labels.size(); ++index) {
     std::int64_t& weight = class_weights_[labels[index]];
@@ -144,23 +154,23 @@ bool NodeLoader::load_labels(const Training& training, Node& node) {
     weight += static_cast<std::int64_t>(node.weights[index]);
   }
   node.totals.resize(classes);
-  for (std::uint32_t slot = 0; slot < classes; ++slot) {
-    node.totals[slot] = static_cast<double>(std::exchange(class_weights_[present_[slot]], 0));
-    class_slots_[present_[slot]] = slot;
+  for (std::uint32_t local = 0; local < classes; ++local) {
+    node.totals[local] = static_cast<double>(std::exchange(class_weights_[present_[local]], 0));
+    local_label_of_[present_[local]] = local;
   }
   if (classes == 1) return false;
-  slots_.resize(node.weights.size());
-  std::ranges::transform(labels, slots_.begin(),
-                         [this](std::uint32_t label) { return class_slots_[label]; });
-  node.slots = slots_.data();
+  local_labels_.resize(node.weights.size());
+  std::ranges::transform(labels, local_labels_.begin(),
+                         [this](std::uint32_t label) { return local_label_of_[label]; });
+  node.local_labels = local_labels_.data();
   return true;
 }
 
-RelativeWeights::RelativeWeights(std::span<const double> weights, const Samples& samples)
-    : weights_(weights), rows_(samples.rows.data()), counts_(samples.counts.data()) {
+RelativeWeights::RelativeWeights(std::span<const double> weights, const SampleRows& sample)
+    : weights_(weights), rows_(sample.rows.data()), counts_(sample.counts.data()) {
   if (weights.empty()) return;
   double heaviest = 0;
-  for (const std::uint32_t row : samples.rows) heaviest = std::max(heaviest, weights[row]);
+  for (const std::uint32_t row : sample.rows) heaviest = std::max(heaviest, weights[row]);
   exponent_ = range_exponent(0, heaviest);
   scale_ = PowerOfTwo(-exponent_);
 }

@@ -1,15 +1,16 @@
 // The node being split, in the form that every search reads: whole numbers whose sums are exact.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "bag/trainer.hpp"
-#include "bagblend/criterion.hpp"
-#include "tree/train/ranked_table.hpp"
-#include "tree/train/samples.hpp"
+#include "tree/train/columns/tree_columns.hpp"
+#include "tree/train/growth.hpp"
+#include "tree/train/sample_rows.hpp"
+#include "tree/train/splits/criteria.hpp"
 #include "tree/train/splits/targets.hpp"
 
 namespace bagblend::detail {
@@ -19,70 +20,90 @@ inline constexpr std::size_t kRowsPerCheckpoint = 4096;
 
 struct Node {
   Criterion criterion = Criterion::gini;
-  // The fewest rows, repeats included, on either side of a split.
-  std::uint32_t min_leaf = 1;
-  std::uint64_t key = 0;
-  // For the checkpoints of a long sweep.
+  std::uint64_t seed = 0;
   Job* job = nullptr;
-  // Otherwise a sample's weight is its count.
+  const TreeColumns* columns = nullptr;
+  RankLayout layout = RankLayout::by_column;
+
+  SampleRows sample;
+  // Otherwise a row's weight is its count.
   bool has_real_weights = false;
-
-  // The layout that suits this node.
-  RankView ranks;
-
-  Samples samples;
-  // These arrays have an entry for each sample.
+  // The next three have an entry for each of the node's rows.
   Buffer<double> weights;
-  // Classes only: its class, numbered among those present.
-  const std::uint32_t* slots = nullptr;
-  // Regression only: weight × target.
-  Buffer<double> amounts;
+  // Classes only: the row's class, numbered among those in the node.
+  const std::uint32_t* local_labels = nullptr;
+  // Regression only.
+  Buffer<double> weighted_targets;
 
-  // By row, once they are placed: first_place + its index if it is in the node, and else less.
-  Buffer<std::uint32_t> places;
-  std::uint32_t first_place = 0;
-  std::uint32_t end_place = 0;
-
+  // The rows, repeats included.
   std::uint32_t count = 0;
   std::uint32_t largest_count = 0;
   double weight = 0;
-  // The weight of each slot; in regression, the weight and the sum of the amounts. A side of a
-  // split is described in the same way.
+  // The node's NodeSums.
   std::vector<double> totals;
   // A decrease in impurity is in units of 2^unit_exponent.
   int unit_exponent = 0;
 
-  [[nodiscard]] std::size_t size() const { return samples.size(); }
-  [[nodiscard]] bool is_regression() const { return criterion == Criterion::squared_error; }
-  // Whether min_leaf cannot be held against the weights, which are all that the quick searches sum.
-  [[nodiscard]] bool needs_counts() const { return has_real_weights && min_leaf > 1; }
-  // Sets `places`, for the sparse search.
-  void place_rows();
+  // The least weight on either side of a split; at least 1.
+  double min_weight = 1;
+  // The fewest rows on either side, repeats included; 0 where min_weight sees to that.
+  std::uint32_t min_count = 0;
+
+  // For the sparse search, by row of the table: first_place + its index if it is in the node, and
+  // else less.
+  Buffer<std::uint32_t> places;
+  std::uint32_t first_place = 0;
+  std::uint32_t end_place = 0;
+
+  [[nodiscard]] std::size_t size() const { return sample.size(); }
+  [[nodiscard]] bool is_regression() const { return detail::is_regression(criterion); }
+  [[nodiscard]] ColumnRanks ranks(std::size_t column) const {
+    return columns->ranks(column, layout);
+  }
+
+  // Calls add(sum, term) for what the row at `index` adds to each of the NodeSums.
+  template <class Add>
+  [[gnu::always_inline]] void for_each_term(std::size_t index, const Add& add) const {
+    if (is_regression()) {
+      add(0, weights[index]);
+      add(1, weighted_targets[index]);
+    } else {
+      add(local_labels[index], weights[index]);
+    }
+  }
+
+  // Whether the tree's options allow a split.
+  [[nodiscard]] bool allows(const SplitSides& sides, std::uint32_t left_count) const {
+    return std::min(sides.left_weight, sides.right_weight()) >= min_weight &&
+           std::min(left_count, count - left_count) >= min_count;
+  }
+  // The vector code checks min_weight, and no other part of allows().
+  [[nodiscard]] bool limits_only_weight() const { return min_count == 0; }
+
   // The decrease in impurity of a split with this score.
   [[nodiscard]] double decrease(double score) const;
 };
 
-// Fills in the samples' part of a Node.
 class NodeLoader {
  public:
-  // Returns false if the samples are pure, and `node` is then of no use. `scale` is the parent's,
-  // and becomes the node's.
-  bool load(const Training& training, const Samples& samples, TargetScale& scale, Node& node);
+  // Returns false if the node is pure or too small to split, and `node` is then of no use.
+  // `pending.scale` is the parent's, and becomes the node's.
+  bool load(const TreeContext& tree, PendingNode& pending, Node& node);
 
  private:
-  bool load_labels(const Training& training, Node& node);
+  bool load_labels(std::size_t all_classes, Node& node);
 
   // By label. The weights are all zero between calls.
   std::vector<std::int64_t> class_weights_;
-  std::vector<std::uint32_t> class_slots_;
+  std::vector<std::uint32_t> local_label_of_;
   std::vector<std::uint32_t> present_;
-  Buffer<std::uint32_t> slots_;
+  Buffer<std::uint32_t> local_labels_;
 };
 
-// Count × weight, in a unit that keeps the heaviest of these samples near 1.
+// Count × weight, in a unit that keeps the heaviest of these rows near 1.
 class RelativeWeights {
  public:
-  RelativeWeights(std::span<const double> weights, const Samples& samples);
+  RelativeWeights(std::span<const double> weights, const SampleRows& sample);
 
   double operator()(std::size_t index) const {
     return weights_.empty() ? counts_[index] : counts_[index] * scale_(weights_[rows_[index]]);

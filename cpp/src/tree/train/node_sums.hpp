@@ -6,15 +6,15 @@
 #include <span>
 
 #include "runtime/dispatch.hpp"
-#include "tree/train/samples.hpp"
+#include "tree/train/sample_rows.hpp"
 #include "tree/train/splits/targets.hpp"
 
 namespace bagblend::detail {
 
-// The arrays that these kernels write have room for this many more entries than the samples.
+// The arrays that these kernels write have room for this many more entries than the node has rows.
 inline constexpr std::size_t kNodeSlack = 16;
 
-struct CountSums {
+struct CountTotals {
   std::uint32_t all;
   std::uint32_t odd_labels;
   std::uint32_t largest;
@@ -22,10 +22,10 @@ struct CountSums {
 
 BAGBLEND_DECLARE_KERNELS(
     // Also writes each count as a weight.
-    CountSums sum_counts(const Samples& samples, double* weights);
+    CountTotals sum_counts(const SampleRows& sample, double* weights);
     TargetRange range_of(std::span<const double> targets);
     // Writes weight × scaled target for each, and returns their sum.
     double scale_targets(std::span<const double> targets, const double* weights, TargetScale scale,
-                         double* amounts);)
+                         double* weighted);)
 
 }  // namespace bagblend::detail

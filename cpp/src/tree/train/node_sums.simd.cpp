@@ -1,21 +1,21 @@
 #include "tree/train/node_sums.hpp"
 
 #include "runtime/simd.hpp"
-#include "tree/train/strips.simd.hpp"
+#include "tree/train/partial_vectors.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
-CountSums sum_counts(const Samples& samples, double* weights) {
-  const std::uint32_t* all_counts = samples.counts.data();
-  const std::uint32_t* labels = samples.labels.data();
+CountTotals sum_counts(const SampleRows& sample, double* weights) {
+  const std::uint32_t* all_counts = sample.counts.data();
+  const std::uint32_t* labels = sample.labels.data();
   Words all{};
   Words odd_labels{};
   Words largest{};
-  for_each_strip<kWordLanes>(samples.size(), [&](std::size_t first, std::size_t count) {
-    const Words counts = load_strip(all_counts + first, count);
+  for_each_vector<kWordLanes>(sample.size(), [&](std::size_t first, std::size_t count) {
+    const Words counts = load_partial(all_counts + first, count);
     all += counts;
     largest = maximum(largest, counts);
-    if (labels != nullptr) odd_labels += counts & -(load_strip(labels + first, count) & 1U);
+    if (labels != nullptr) odd_labels += counts & -(load_partial(labels + first, count) & 1U);
     store(weights + first, low_reals(counts));
     store(weights + first + kRealLanes, high_reals(counts));
   });
@@ -25,8 +25,8 @@ CountSums sum_counts(const Samples& samples, double* weights) {
 TargetRange range_of(std::span<const double> targets) {
   Reals low = broadcast(targets[0]);
   Reals high = low;
-  for_each_strip<kRealLanes>(targets.size(), [&](std::size_t first, std::size_t count) {
-    const Reals values = first_lanes<double>(count) ? load_strip(&targets[first], count) : low;
+  for_each_vector<kRealLanes>(targets.size(), [&](std::size_t first, std::size_t count) {
+    const Reals values = first_lanes<double>(count) ? load_partial(&targets[first], count) : low;
     low = minimum(low, values);
     high = maximum(high, values);
   });
@@ -34,13 +34,13 @@ TargetRange range_of(std::span<const double> targets) {
 }
 
 double scale_targets(std::span<const double> targets, const double* weights, TargetScale scale,
-                     double* amounts) {
+                     double* weighted) {
   Reals sums{};
-  for_each_strip<kRealLanes>(targets.size(), [&](std::size_t first, std::size_t count) {
-    Reals values = load_strip(&targets[first], count);
+  for_each_vector<kRealLanes>(targets.size(), [&](std::size_t first, std::size_t count) {
+    Reals values = load_partial(&targets[first], count);
     scale.apply(values);
     values = first_lanes<double>(count) ? load(weights + first) * values : Reals{};
-    store(amounts + first, values);
+    store(weighted + first, values);
     sums += values;
   });
   return fold<Fold::sum>(sums);

@@ -6,28 +6,28 @@
 
 #include "runtime/lanes.simd.hpp"
 #include "runtime/simd.hpp"
-#include "tree/train/strips.simd.hpp"
+#include "tree/train/partial_vectors.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 namespace {
 
-// Parts one field: the left side closes up in place, and the right waits in `spare`. There is no
-// branch on the side, which would be a coin toss.
+// Partitions one field: the left side closes up in place, and the right waits in `spare`. There is
+// no branch on the side, which could not be predicted.
 template <class T>
-class Mover {
+class FieldPartition {
  public:
-  Mover(std::span<T> field, std::span<T> spare)
+  FieldPartition(std::span<T> field, std::span<T> spare)
       : field_(field.data()), spare_(spare.data()), left_(field_), right_(spare_) {}
 
-  // Takes a strip of words, with a bit set for each value that goes left.
+  // Takes a vector of words, with a bit set for each value that goes left.
   [[gnu::always_inline]] void move(std::size_t first, std::size_t count, std::uint64_t bits) {
     const std::size_t head = std::min(count, kLanes<T>);
     move_vector(first, head, bits);
     if constexpr (kLanes<T> < kWordLanes) move_vector(first + head, count - head, bits >> head);
   }
   [[gnu::always_inline]] void finish() {
-    for_each_strip<kLanes<T>>(right_ - spare_, [&](std::size_t first, std::size_t count) {
-      store_strip(left_ + first, load(spare_ + first), count);
+    for_each_vector<kLanes<T>>(right_ - spare_, [&](std::size_t first, std::size_t count) {
+      store_partial(left_ + first, load(spare_ + first), count);
     });
   }
   [[nodiscard]] std::uint32_t left_size() const { return left_ - field_; }
@@ -38,11 +38,11 @@ class Mover {
                                           std::uint64_t bits) {
 #if BAGBLEND_VECTOR_BYTES >= 32
     const std::uint64_t all = (1U << count) - 1;
-    const Vec<T> values = load_strip(field_ + first, count);
+    const Vec<T> values = load_partial(field_ + first, count);
     const Selection<T> left(bits & all);
     T packed[kLanes<T>];
     left.pack(packed, values);
-    store_strip(left_, load(packed), count);
+    store_partial(left_, load(packed), count);
     Selection<T>(~bits & all).pack(right_, values);
     left_ += left.size();
     right_ += count - left.size();
@@ -62,7 +62,7 @@ class Mover {
 };
 
 // The row of the least key seen.
-struct Least {
+struct ArgMin {
   Words keys = ~Words{};
   Words rows{};
 
@@ -76,29 +76,30 @@ struct Least {
 };
 
 template <class Outcome>
-Parting partition(const Samples& samples, const std::uint32_t* all_ranks, const Candidate& split,
-                  std::uint32_t missing_rank, const Samples& spare, Mover<Outcome> outcomes) {
-  const std::uint32_t* all_rows = samples.rows.data();
-  const std::uint32_t* all_counts = samples.counts.data();
+SamplePartition partition(const SampleRows& sample, const std::uint32_t* all_ranks,
+                          const Candidate& split, std::uint32_t missing_rank,
+                          const SampleRows& spare, FieldPartition<Outcome> outcomes) {
+  const std::uint32_t* all_rows = sample.rows.data();
+  const std::uint32_t* all_counts = sample.counts.data();
   const std::uint32_t position = split.position;
   const std::uint32_t also_left = split.missing_left ? missing_rank : 0;
-  Mover rows(samples.rows, spare.rows);
-  Mover counts(samples.counts, spare.counts);
-  Least below;
-  Least above;
+  FieldPartition rows(sample.rows, spare.rows);
+  FieldPartition counts(sample.counts, spare.counts);
+  ArgMin below;
+  ArgMin above;
   Words highest{};
   Words left_counts{};
-  for_each_strip<kWordLanes>(
-      samples.size(), [&](std::size_t first, std::size_t count) __attribute__((always_inline)) {
+  for_each_vector<kWordLanes>(
+      sample.size(), [&](std::size_t first, std::size_t count) __attribute__((always_inline)) {
         // Lanes past the end have rank 0, which is further below the threshold than any row's.
-        const Words ranks = load_strip(all_ranks + first, count);
-        const Words their_rows = load_strip(all_rows + first, count);
+        const Words ranks = load_partial(all_ranks + first, count);
+        const Words their_rows = load_partial(all_rows + first, count);
         // Distances to the other side of the threshold wrap around to the top.
         below.add(position - ranks, their_rows);
         above.add(ranks - position - 1, their_rows);
         highest = maximum(highest, ranks);
         const auto goes_left = (ranks == also_left ? Words{} : ranks) <= position;
-        left_counts += goes_left ? load_strip(all_counts + first, count) : Words{};
+        left_counts += goes_left ? load_partial(all_counts + first, count) : Words{};
         const std::uint64_t bits = mask_bits(goes_left);
         rows.move(first, count, bits);
         counts.move(first, count, bits);
@@ -116,14 +117,15 @@ Parting partition(const Samples& samples, const std::uint32_t* all_ranks, const 
 
 }  // namespace
 
-Parting partition_samples(const Samples& samples, const std::uint32_t* ranks,
-                          const Candidate& split, std::uint32_t missing_rank,
-                          const Samples& spare) {
-  if (samples.labels.empty()) {
-    return partition(samples, ranks, split, missing_rank, spare,
-                     Mover(samples.targets, spare.targets));
+SamplePartition partition_sample(const SampleRows& sample, const std::uint32_t* ranks,
+                                 const Candidate& split, std::uint32_t missing_rank,
+                                 const SampleRows& spare) {
+  if (sample.labels.empty()) {
+    return partition(sample, ranks, split, missing_rank, spare,
+                     FieldPartition(sample.targets, spare.targets));
   }
-  return partition(samples, ranks, split, missing_rank, spare, Mover(samples.labels, spare.labels));
+  return partition(sample, ranks, split, missing_rank, spare,
+                   FieldPartition(sample.labels, spare.labels));
 }
 
 BAGBLEND_SIMD_END

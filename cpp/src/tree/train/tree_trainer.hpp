@@ -3,24 +3,50 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <span>
 
 #include "bag/trainer.hpp"
 #include "bagblend/tree.hpp"
+#include "tree/train/grower.hpp"
 
 namespace bagblend::detail {
 
-// Its batch size is 1.
-class TreeTrainer : public Trainer {
+class TreeTrainer final : public Trainer {
  public:
-  // Trains a member as if it had drawn only `columns`, an ascending part of its own.
-  virtual MemberPtr train_among(std::size_t member, std::span<const std::uint32_t> columns,
-                                std::size_t worker) = 0;
-};
+  // Takes any criterion, Criterion::error included.
+  TreeTrainer(Tree tree, const Training& training);
 
-// Takes any criterion, Criterion::error included. Given `columns`, it can train only among them.
-std::unique_ptr<TreeTrainer> make_tree_trainer(const Tree& tree, const Training& training,
-                                               std::span<const std::uint32_t> columns = {});
+  [[nodiscard]] double nanoseconds_per_member() const override;
+  void train(std::size_t first, std::span<MemberPtr> members, std::size_t worker) override {
+    members[0] = train_among(first, training_.sampler.columns(first), worker);
+  }
+  // Trains a member as if it had drawn only `columns`, an ascending part of its own.
+  MemberPtr train_among(std::size_t member, std::span<const std::uint32_t> columns,
+                        std::size_t worker);
+
+ private:
+  struct Workspace {
+    Tally tally;
+    SampleBuffer buffer;
+    SampleRows sample;
+    Grower grower;
+  };
+
+  [[nodiscard]] RankedTable rank(const Features& features,
+                                 std::span<const std::uint32_t> columns) const;
+  void draw_sample(std::size_t member, Workspace& space) const;
+  MemberPtr grow_from_copy(std::size_t member, std::span<const std::uint32_t> columns,
+                           Workspace& space) const;
+  MemberPtr grow(std::size_t member, std::span<const std::uint32_t> columns,
+                 const RankedTable& table, std::span<const double> weights, Workspace& space) const;
+
+  Tree tree_;
+  Training training_;
+  TargetScale scale_;
+  // Absent if each member ranks a copy of its own rows.
+  std::optional<RankedTable> shared_table_;
+  PerWorker<Workspace> workspaces_;
+};
 
 }  // namespace bagblend::detail

@@ -17,15 +17,15 @@
 namespace bagblend::detail {
 
 // A node's randomness follows from its path, so it is the same in whatever order nodes are grown.
-constexpr std::uint64_t root_key(std::uint64_t member_seed) { return derive(member_seed, 0); }
-constexpr std::uint64_t child_key(std::uint64_t node_key, bool right) {
-  return derive(node_key, right ? 1 : 0);
+constexpr std::uint64_t root_seed(std::uint64_t member_seed) { return derive(member_seed, 0); }
+constexpr std::uint64_t child_seed(std::uint64_t node_seed, bool right) {
+  return derive(node_seed, right ? 1 : 0);
 }
-constexpr std::uint64_t column_draw_key(std::uint64_t node_key) { return derive(node_key, 2); }
+constexpr std::uint64_t column_draw_seed(std::uint64_t node_seed) { return derive(node_seed, 2); }
 
 // Distinct for distinct columns.
-constexpr std::uint64_t column_priority(std::uint64_t node_key, std::uint32_t column) {
-  return derive(node_key, std::uint64_t{3} + column);
+constexpr std::uint64_t column_priority(std::uint64_t node_seed, std::uint32_t column) {
+  return derive(node_seed, std::uint64_t{3} + column);
 }
 
 struct Candidate {
@@ -38,10 +38,10 @@ struct Candidate {
   [[nodiscard]] bool exists() const { return score > -std::numeric_limits<double>::infinity(); }
 
   // A total order, so the best candidate does not depend on the order of the search.
-  [[nodiscard]] bool beats(const Candidate& other, std::uint64_t node_key) const {
+  [[nodiscard]] bool beats(const Candidate& other, std::uint64_t node_seed) const {
     if (score != other.score) return score > other.score;
     if (column != other.column) {
-      return column_priority(node_key, column) > column_priority(node_key, other.column);
+      return column_priority(node_seed, column) > column_priority(node_seed, other.column);
     }
     if (position != other.position) return position < other.position;
     return !missing_left && other.missing_left;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <string_view>
 
@@ -50,28 +51,14 @@ std::array<std::int64_t, kTabulatedLogs> tabulate_logs() {
   return logs;
 }
 
-// One side's weight, and what the criterion needs of its classes.
-struct Side {
-  double weight = 0;
-  Wide summary = 0;
-
-  void add(Criterion criterion, double class_weight) {
-    const Wide whole = static_cast<std::int64_t>(class_weight);
-    weight += class_weight;
-    if (criterion == Criterion::gini) summary += whole * whole;
-    if (criterion == Criterion::entropy) summary += entropy_term(class_weight);
-    if (criterion == Criterion::error) summary = std::max(summary, whole);
-  }
-};
-
 }  // namespace
 
 Criterion resolve_criterion(Criterion criterion, std::size_t classes) {
   if (criterion == Criterion::automatic) {
     return classes == 0 ? Criterion::squared_error : Criterion::gini;
   }
-  require((criterion == Criterion::squared_error) == (classes == 0), "criterion '",
-          criterion_name(criterion), "' does not suit ",
+  require(is_regression(criterion) == (classes == 0), "criterion '", criterion_name(criterion),
+          "' does not suit ",
           classes == 0 ? "regression. Use 'squared_error'." : "classes. Use 'gini' or 'entropy'.");
   return criterion;
 }
@@ -87,30 +74,18 @@ Wide entropy_term(double weight) {
   return Wide{whole} * (twos * logs[2] + log);
 }
 
-double class_score(Criterion criterion, std::span<const double> left,
-                   std::span<const double> totals) {
-  Side low;
-  Side high;
-  for (std::size_t label = 0; label < totals.size(); ++label) {
-    low.add(criterion, left[label]);
-    high.add(criterion, totals[label] - left[label]);
-  }
-  if (criterion == Criterion::gini) {
-    return gini_score(static_cast<double>(low.summary), low.weight,
-                      static_cast<double>(high.summary), high.weight);
-  }
-  if (criterion == Criterion::entropy) {
-    return entropy_score(low.summary + high.summary, low.weight, high.weight);
-  }
-  return static_cast<double>(low.summary + high.summary);
+double split_score(Criterion criterion, NodeSums left, NodeSums totals) {
+  const SplitSides sides{left, totals, weight_in(criterion, left), weight_in(criterion, totals)};
+  return with_criterion(criterion, sides.weight, [&]<class Rule>(std::type_identity<Rule>) {
+    return Rule(sides).score(sides, -HUGE_VAL);
+  });
 }
 
-double unsplit_class_score(Criterion criterion, std::span<const double> totals) {
-  Side all;
-  for (const double total : totals) all.add(criterion, total);
-  if (criterion == Criterion::gini) return static_cast<double>(all.summary) / all.weight;
-  if (criterion == Criterion::entropy) return entropy_score(all.summary, all.weight, 0);
-  return static_cast<double>(all.summary);
+double unsplit_score(Criterion criterion, NodeSums totals) {
+  const double weight = weight_in(criterion, totals);
+  return with_criterion(criterion, weight, [&]<class Rule>(std::type_identity<Rule>) {
+    return Rule::unsplit_score(totals, weight);
+  });
 }
 
 }  // namespace detail

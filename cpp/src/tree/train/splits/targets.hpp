@@ -68,7 +68,7 @@ inline int range_exponent(double low, double high) {
 }
 
 // Maps targets to whole numbers around zero. A root starts from the scale of all the training
-// targets and the largest bag, which all members share; a child starts from its parent's. Either
+// targets and the largest sample, which all members share; a child starts from its parent's. Either
 // takes a scale of its own only if that is much finer.
 class TargetScale {
  public:
@@ -79,9 +79,9 @@ class TargetScale {
     scale_ = PowerOfTwo(exponent_);
     centre_ = scale_(low) + nearest_whole((scale_(high) - scale_(low)) / 2);
   }
-  static TargetScale shared(std::span<const double> targets, std::size_t largest_bag) {
+  static TargetScale shared(std::span<const double> targets, std::size_t largest_sample) {
     const auto [low, high] = std::minmax_element(targets.begin(), targets.end());
-    return {*low, *high, static_cast<double>(largest_bag)};
+    return {*low, *high, static_cast<double>(largest_sample)};
   }
 
   // A row adds its count times this to a sum.

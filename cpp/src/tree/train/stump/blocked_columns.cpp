@@ -5,14 +5,12 @@
 #include <functional>
 #include <numeric>
 
+#include "tree/train/columns/sorted_columns.hpp"
 #include "tree/train/splits/criteria.hpp"
-#include "tree/train/splits/sorted_columns.hpp"
 
 namespace bagblend::detail {
 namespace {
 
-// A tile's counts take at most 8 MB.
-constexpr std::size_t kTileRows = std::size_t{1} << 17U;
 // Storing a sum costs as much as adding several rows to it.
 constexpr std::size_t kFewestRowsPerSum = 16;
 
@@ -38,18 +36,18 @@ void mark_gaps(const SortedColumn& source, std::span<std::uint32_t> sorted) {
   }
 }
 
-// `next` starts as each group's first place.
-void group_rows(std::span<const std::uint32_t> rows, std::span<const std::uint32_t> group_of,
-                std::vector<std::uint32_t> next, BlockedColumn& column) {
+// `next` starts as each class's first place.
+void group_by_class(std::span<const std::uint32_t> rows, std::span<const std::int32_t> labels,
+                    std::vector<std::uint32_t> next, BlockedColumn& column) {
   const std::size_t blocks = column.blocks() + 1;
   column.ends.resize(next.size() * blocks);
   for (std::size_t block = 0; block < blocks; ++block) {
     const std::size_t end = block + 1 < blocks ? column.starts[block + 1] : rows.size();
     for (const std::uint32_t row : rows.first(end).subspan(column.starts[block])) {
-      column.grouped[next[group_of[row]]++] = row;
+      column.by_class[next[labels[row]]++] = row;
     }
-    for (std::size_t group = 0; group < next.size(); ++group) {
-      column.ends[group * blocks + block] = next[group];
+    for (std::size_t label = 0; label < next.size(); ++label) {
+      column.ends[label * blocks + block] = next[label];
     }
   }
 }
@@ -58,17 +56,17 @@ void group_rows(std::span<const std::uint32_t> rows, std::span<const std::uint32
 double rough_score(const BlockedColumn& column, std::size_t classes) {
   const std::size_t blocks = column.blocks() + 1;
   std::vector<double> left(blocks * classes);
-  for (std::size_t group = 0; group < column.ends.size() / blocks; ++group) {
-    const std::uint32_t start = group == 0 ? 0 : column.ends[group * blocks - 1];
+  for (std::size_t label = 0; label < classes; ++label) {
+    const std::uint32_t start = label == 0 ? 0 : column.ends[label * blocks - 1];
     for (std::size_t block = 0; block < blocks; ++block) {
-      left[block * classes + group % classes] += column.ends[group * blocks + block] - start;
+      left[block * classes + label] = column.ends[label * blocks + block] - start;
     }
   }
   const std::span totals = std::span(left).last(classes);
   double best = 0;
   for (std::size_t block = 0; block + 1 < blocks; ++block) {
     if (column.starts[block + 1] == column.sorted.size()) break;
-    best = std::max(best, class_score(Criterion::gini, {&left[block * classes], classes}, totals));
+    best = std::max(best, split_score(Criterion::gini, {&left[block * classes], classes}, totals));
   }
   return best;
 }
@@ -77,32 +75,26 @@ double rough_score(const BlockedColumn& column, std::size_t classes) {
 
 BlockedColumns::BlockedColumns(const Features& features, std::span<const std::uint32_t> used,
                                std::span<const std::int32_t> labels, std::size_t classes, Job& job)
-    : tiles_(divide_up(labels.size(), kTileRows)),
-      block_rows_(std::max(static_cast<std::size_t>(std::sqrt(labels.size())),
-                           kFewestRowsPerSum * tiles_ * classes)),
+    : block_rows_(std::max(static_cast<std::size_t>(std::sqrt(labels.size())),
+                           kFewestRowsPerSum * classes)),
       rows_(2 * labels.size() * used.size() + kReadAhead),
       columns_(features.columns()),
       best_first_(used.begin(), used.end()) {
   const std::size_t rows = labels.size();
-  const std::size_t tile_rows = divide_up(rows, tiles_);
-  Buffer<std::uint32_t> group_of(rows);
-  std::vector<std::uint32_t> group_starts(tiles_ * classes);
-  for (std::size_t row = 0; row < rows; ++row) {
-    group_of[row] = static_cast<std::uint32_t>(row / tile_rows * classes + labels[row]);
-    ++group_starts[group_of[row]];
-  }
-  std::exclusive_scan(group_starts.begin(), group_starts.end(), group_starts.begin(), 0U);
+  std::vector<std::uint32_t> class_starts(classes);
+  for (const std::int32_t label : labels) ++class_starts[label];
+  std::exclusive_scan(class_starts.begin(), class_starts.end(), class_starts.begin(), 0U);
 
   std::fill(rows_.end() - kReadAhead, rows_.end(), 0);
   std::vector<double> scores(columns_.size());
   sort_columns(features, used, job, [&](const SortedColumn& source) {
     BlockedColumn& column = columns_[source.column];
-    const std::size_t slot = std::ranges::lower_bound(used, source.column) - used.begin();
-    column.sorted = {&rows_[slot * rows], rows};
-    column.grouped = {&rows_[(used.size() + slot) * rows], rows};
+    const std::size_t place = std::ranges::lower_bound(used, source.column) - used.begin();
+    column.sorted = {&rows_[place * rows], rows};
+    column.by_class = {&rows_[(used.size() + place) * rows], rows};
     column.starts = block_starts(source.ranks, block_rows_);
     mark_gaps(source, column.sorted);
-    group_rows(source.rows, group_of, group_starts, column);
+    group_by_class(source.rows, labels, class_starts, column);
     scores[source.column] = rough_score(column, classes);
   });
   std::ranges::sort(best_first_, std::greater{},

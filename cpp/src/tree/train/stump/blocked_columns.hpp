@@ -1,9 +1,7 @@
 // The columns in sorted order, cut into blocks whose class sums are quick to take.
 //
 // Terms: a *position* is a number of sorted rows on the left; it is a *gap* if the value changes
-// there. A *block* runs from one gap to a later one; the missing rows form one more, at the end. A
-// *tile* is a run of rows, in their own order, whose counts fit in cache. A *group* is the rows of
-// one class in one tile.
+// there. A *block* runs from one gap to a later one; the missing rows form one more, at the end.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +14,7 @@
 
 namespace bagblend::detail {
 
-// Reading this far past the end of BlockedColumn::grouped is safe.
+// Reading this far past the end of BlockedColumn::by_class is safe.
 inline constexpr std::size_t kReadAhead = 512;
 
 struct BlockedColumn {
@@ -24,11 +22,11 @@ struct BlockedColumn {
 
   // The rows by value, then the missing ones. kNewValue marks a row that follows a gap.
   std::span<std::uint32_t> sorted;
-  // The same order within each group, one group after another.
-  std::span<std::uint32_t> grouped;
+  // The same order within each class, one class after another.
+  std::span<std::uint32_t> by_class;
   // The position of each block's first row. The last is the number of present rows.
   std::vector<std::uint32_t> starts;
-  // (groups, blocks + 1): where in `grouped` each group's rows of each block end.
+  // (classes, blocks + 1): where in `by_class` each class's rows of each block end.
   std::vector<std::uint32_t> ends;
 
   // Of present rows.
@@ -54,12 +52,10 @@ class BlockedColumns {
   [[nodiscard]] std::size_t size() const { return columns_.size(); }
   // The used columns by how well they split the whole data. A good split found early spares work.
   [[nodiscard]] const std::vector<std::uint32_t>& best_first() const { return best_first_; }
-  [[nodiscard]] std::size_t tiles() const { return tiles_; }
   // A longer block holds a single value.
   [[nodiscard]] std::size_t longest_mixed_block() const { return 2 * block_rows_; }
 
  private:
-  std::size_t tiles_;
   std::size_t block_rows_;
   Buffer<std::uint32_t> rows_;
   std::vector<BlockedColumn> columns_;

@@ -1,5 +1,5 @@
 // The sums of a column's left side: stored for block boundaries, taken on demand inside a block.
-// A *point* is one Sums a class.
+// A *point* is those sums at one position: a ClassSums for each class.
 #pragma once
 
 #include <algorithm>
@@ -13,34 +13,33 @@
 
 BAGBLEND_SIMD_BEGIN
 
-template <class Sums>
+template <class ClassSums>
 class ColumnSums {
  public:
   explicit ColumnSums(const SearchProblem& problem)
-      : problem_(problem),
-        tables_(std::min<std::size_t>(2 * problem.columns.tiles() - 1, 16)),
-        lows_(problem.columns.longest_mixed_block()),
-        highs_(lows_.size()) {}
+      : problem_(problem), zeros_(problem.columns.longest_mixed_block()), ones_(zeros_.size()) {}
 
-  // Columns are summed together so that each tile is fetched from memory once for all of them.
-  [[nodiscard]] std::size_t columns_per_pass() const { return tables_.size(); }
-
-  void sum_blocks(const LaneCounts& counts, std::span<const std::uint32_t> columns) {
-    for (std::size_t tile = 0; tile < problem_.columns.tiles(); ++tile) {
-      problem_.job.checkpoint();
-      for (std::size_t slot = 0; slot < columns.size(); ++slot) {
-        sum_tile(counts, problem_.columns[columns[slot]], tile, tables_[slot]);
+  // Returns the point before each block, the block of missing rows included, and then the totals.
+  ClassSums* sum_blocks(const LaneCounts& counts, const BlockedColumn& column) {
+    problem_.job.checkpoint();
+    const std::size_t classes = problem_.classes;
+    const std::size_t blocks = column.blocks() + 1;
+    points_.resize(std::max(points_.size(), (blocks + 1) * classes));
+    const std::uint32_t* end = column.ends.data();
+    std::size_t start = 0;
+    for (std::size_t label = 0; label < classes; ++label) {
+      ClassSums running = points_[label] = {};
+      for (std::size_t block = 1; block <= blocks; ++block, start = *end++) {
+        add_rows<true>(problem_, counts, column.by_class.subspan(start, *end - start), running);
+        points_[block * classes + label] = running;
       }
     }
+    return points_.data();
   }
-
-  // For the pass's column number `slot`: the point before each block, the block of missing rows
-  // included, and then the totals.
-  [[nodiscard]] Sums* points(std::size_t slot) { return tables_[slot].data(); }
 
   // Moves a point from position `first` to `last`, within one block.
   void advance(const LaneCounts& counts, const BlockedColumn& column, std::size_t first,
-               std::size_t last, Sums* point) {
+               std::size_t last, ClassSums* point) {
     const std::uint8_t* lines = counts.planes()[0].data();
     if (problem_.classes > 2) {
       for (std::size_t position = first; position < last; ++position) {
@@ -49,43 +48,23 @@ class ColumnSums {
       }
       return;
     }
-    std::size_t highs = 0;
+    std::size_t ones = 0;
     for (std::size_t position = first; position < last; ++position) {
       const std::uint32_t row = column.row_at(position);
-      __builtin_prefetch(lines + std::size_t{row} * kBagLanes, 0, 2);
-      lows_[position - first - highs] = highs_[highs] = row;
-      highs += problem_.labels[row];
+      __builtin_prefetch(lines + std::size_t{row} * kMemberLanes, 0, 2);
+      zeros_[position - first - ones] = ones_[ones] = row;
+      ones += problem_.labels[row];
     }
-    add_rows<false>(problem_, counts, {lows_.data(), last - first - highs}, point[0]);
-    add_rows<false>(problem_, counts, {highs_.data(), highs}, point[1]);
+    add_rows<false>(problem_, counts, {zeros_.data(), last - first - ones}, point[0]);
+    add_rows<false>(problem_, counts, {ones_.data(), ones}, point[1]);
   }
 
  private:
-  void sum_tile(const LaneCounts& counts, const BlockedColumn& column, std::size_t tile,
-                Buffer<Sums>& table) const {
-    const std::size_t classes = problem_.classes;
-    const std::size_t blocks = column.blocks() + 1;
-    if (tile == 0) {
-      table.resize(std::max(table.size(), (blocks + 1) * classes));
-      std::fill_n(table.begin(), classes, Sums{});
-    }
-    const std::uint32_t* end = &column.ends[tile * classes * blocks];
-    std::size_t start = tile == 0 ? 0 : end[-1];
-    for (std::size_t label = 0; label < classes; ++label) {
-      Sums running{};
-      for (std::size_t block = 1; block <= blocks; ++block, start = *end++) {
-        add_rows<true>(problem_, counts, column.grouped.subspan(start, *end - start), running);
-        Sums& stored = table[block * classes + label];
-        if (tile == 0) stored = Sums{};
-        stored.add(running);
-      }
-    }
-  }
-
   const SearchProblem& problem_;
-  std::vector<Buffer<Sums>> tables_;
-  std::vector<std::uint32_t> lows_;
-  std::vector<std::uint32_t> highs_;
+  Buffer<ClassSums> points_;
+  // The rows of each of two classes.
+  std::vector<std::uint32_t> zeros_;
+  std::vector<std::uint32_t> ones_;
 };
 
 BAGBLEND_SIMD_END

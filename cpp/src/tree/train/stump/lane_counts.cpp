@@ -30,35 +30,35 @@ void transpose_square(const std::uint8_t* source, std::size_t source_stride, std
     lines = next;
   }
   for (std::size_t line = 0; line < kSquare; ++line) {
-    std::memcpy(target + line * kBagLanes, &lines[line], kSquare);
+    std::memcpy(target + line * kMemberLanes, &lines[line], kSquare);
   }
 }
 
 }  // namespace
 
-// An odd number of cache lines between staged bags keeps them out of one another's cache sets.
+// An odd number of cache lines between staged samples keeps them out of one another's cache sets.
 LaneCounts::LaneCounts(std::size_t rows)
     : rows_(round_up(rows, kSquare)),
       staging_stride_(round_up(rows, 128) + 64),
       staging_(kSquare * staging_stride_) {
-  planes_.emplace_back(rows_ * kBagLanes);
+  planes_.emplace_back(rows_ * kMemberLanes);
 }
 
-void LaneCounts::draw(const Sampler& sampler, std::size_t first, std::size_t bags, Job& job) {
+void LaneCounts::draw(const Sampler& sampler, std::size_t first, std::size_t samples, Job& job) {
   planes_.resize(1);
   totals_.fill(0);
   errors_.fill({});
-  for (std::size_t start = 0; start < kBagLanes; start += kSquare) {
+  for (std::size_t start = 0; start < kMemberLanes; start += kSquare) {
     for (std::size_t byte = start; byte < start + kSquare; ++byte) {
       std::uint8_t* const counts = &staging_[(byte - start) * staging_stride_];
       std::fill_n(counts, rows_, 0);
-      if (lane_of(byte) >= bags) continue;
+      if (lane_of(byte) >= samples) continue;
       sampler.draw(first + lane_of(byte), [&, counts](std::span<const std::uint32_t> rows) {
         std::uint8_t* const digits = counts;
 #pragma GCC unroll 4
         for (const std::uint32_t row : rows) {
           if (++digits[row] == 0) [[unlikely]] {
-            carry(row * kBagLanes + byte);
+            carry(row * kMemberLanes + byte);
           }
         }
         totals_[byte] += static_cast<std::uint32_t>(rows.size());
@@ -66,7 +66,7 @@ void LaneCounts::draw(const Sampler& sampler, std::size_t first, std::size_t bag
       });
     }
     for (std::size_t row = 0; row < rows_; row += kSquare) {
-      transpose_square(&staging_[row], staging_stride_, &planes_[0][row * kBagLanes + start]);
+      transpose_square(&staging_[row], staging_stride_, &planes_[0][row * kMemberLanes + start]);
     }
   }
 }
@@ -75,14 +75,14 @@ void LaneCounts::add_distinct(std::span<const std::uint32_t> rows,
                               PerLane<std::uint32_t>& distinct) const {
   constexpr std::size_t kMostPerByte = 255;
   for (std::size_t first = 0; first < rows.size(); first += kMostPerByte) {
-    std::array<Bytes, kBagLanes / kSquare> drawn{};
+    std::array<Bytes, kMemberLanes / kSquare> drawn{};
     for (const std::uint32_t row :
          rows.subspan(first, std::min(kMostPerByte, rows.size() - first))) {
-      std::array<Bytes, kBagLanes / kSquare> any{};
+      std::array<Bytes, kMemberLanes / kSquare> any{};
       for (const CountPlane& plane : planes_) {
         for (std::size_t part = 0; part < any.size(); ++part) {
           Bytes digits;
-          std::memcpy(&digits, &plane[(row & kMaxCount) * kBagLanes + part * kSquare], kSquare);
+          std::memcpy(&digits, &plane[(row & kMaxCount) * kMemberLanes + part * kSquare], kSquare);
           any[part] |= digits;
         }
       }
@@ -91,7 +91,7 @@ void LaneCounts::add_distinct(std::span<const std::uint32_t> rows,
         drawn[part] -= reinterpret_cast<Bytes>(any[part] != 0);
       }
     }
-    for (std::size_t byte = 0; byte < kBagLanes; ++byte) {
+    for (std::size_t byte = 0; byte < kMemberLanes; ++byte) {
       distinct[lane_of(byte)] += drawn[byte / kSquare][byte % kSquare];
     }
   }
@@ -99,7 +99,7 @@ void LaneCounts::add_distinct(std::span<const std::uint32_t> rows,
 
 [[gnu::noinline]] void LaneCounts::carry(std::size_t place) {
   for (std::size_t plane = 1;; ++plane) {
-    if (plane == planes_.size()) planes_.emplace_back(rows_ * kBagLanes, 0);
+    if (plane == planes_.size()) planes_.emplace_back(rows_ * kMemberLanes, 0);
     if (++planes_[plane][place] != 0) return;
   }
 }

@@ -1,5 +1,5 @@
-// Up to 64 bags side by side. Each bag is a *lane*, and a row's counts in all of them fill one
-// cache line, so one load and one add move a row to the left side of every bag.
+// Up to 64 samples side by side. Each is a SIMD lane, and a row's counts in all of them fill one
+// cache line, so one load and one add move a row to the left side of every sample.
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@
 
 namespace bagblend::detail {
 
-inline constexpr std::size_t kBagLanes = 64;
+inline constexpr std::size_t kMemberLanes = 64;
 
 // Bit i stands for lane i.
 using LaneSet = std::uint64_t;
@@ -23,9 +23,9 @@ using LaneSet = std::uint64_t;
 constexpr LaneSet only(std::size_t lane) { return LaneSet{1} << lane; }
 
 template <class T>
-using PerLane = std::array<T, kBagLanes>;
+using PerLane = std::array<T, kMemberLanes>;
 
-// A plane holds one base-256 digit of every count, a line a row.
+// A plane holds one base-256 digit of every count, in a cache line per row.
 using CountPlane = Buffer<std::uint8_t>;
 
 // How far a lane's weights are from the truth, in the lane's units.
@@ -45,8 +45,9 @@ class LaneCounts {
  public:
   explicit LaneCounts(std::size_t rows);
 
-  // Draws the bags of members first, first + 1, ... into the first lanes. The rest count nothing.
-  void draw(const Sampler& sampler, std::size_t first, std::size_t bags, Job& job);
+  // Draws the samples of members first, first + 1, ... into the first lanes. The rest count
+  // nothing.
+  void draw(const Sampler& sampler, std::size_t first, std::size_t samples, Job& job);
 
   // Multiplies each count by a whole number roughly in proportion to its row's weight, and never
   // by 0.
@@ -62,7 +63,7 @@ class LaneCounts {
   [[nodiscard]] std::uint32_t count(std::size_t row, std::size_t lane) const {
     std::uint32_t count = 0;
     for (auto plane = planes_.rbegin(); plane != planes_.rend(); ++plane) {
-      count = count << 8U | (*plane)[row * kBagLanes + byte_of(lane)];
+      count = count << 8U | (*plane)[row * kMemberLanes + byte_of(lane)];
     }
     return count;
   }
@@ -83,7 +84,7 @@ class LaneCounts {
   // In the order of a line's bytes.
   PerLane<std::uint32_t> totals_{};
   PerLane<WeightError> errors_{};
-  // A few bags, one after another: drawing one touches a byte a row, not a line.
+  // A few samples, one after another: drawing one touches a byte per row, not a line.
   std::size_t staging_stride_;
   Buffer<std::uint8_t> staging_;
 };

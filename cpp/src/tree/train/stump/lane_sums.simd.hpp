@@ -21,7 +21,7 @@ using Counts = Vec<std::int32_t, kLanes<double>>;
 inline constexpr std::size_t kPrefetchDistance = 64;
 
 // Vectors in a line of counts.
-inline constexpr std::size_t kParts = kBagLanes / kVectorBytes;
+inline constexpr std::size_t kParts = kMemberLanes / kVectorBytes;
 
 // The first lane that byte `byte` of the 32-bit words of a part belongs to.
 constexpr std::size_t first_lane(std::size_t part, std::size_t byte) {
@@ -31,7 +31,7 @@ constexpr std::size_t first_lane(std::size_t part, std::size_t byte) {
 template <class T>
 [[gnu::always_inline]] inline Vec<T> load_part(const std::uint8_t* plane, std::size_t row,
                                                std::size_t part) {
-  return reinterpret<Vec<T>>(load(plane + row * kBagLanes + part * kVectorBytes));
+  return reinterpret<Vec<T>>(load(plane + row * kMemberLanes + part * kVectorBytes));
 }
 
 // Takes 16-bit numbers for a part's even bytes and for its odd ones.
@@ -53,12 +53,12 @@ struct alignas(64) CountSums {
   }
 
   [[gnu::always_inline]] void add(const CountSums& other) {
-    for (std::size_t lane = 0; lane < kBagLanes; lane += kLanes<std::uint32_t>) {
+    for (std::size_t lane = 0; lane < kMemberLanes; lane += kLanes<std::uint32_t>) {
       store(&count[lane], load(&count[lane]) + load(&other.count[lane]));
     }
   }
   void subtract(const CountSums& other) {
-    for (std::size_t lane = 0; lane < kBagLanes; ++lane) count[lane] -= other.count[lane];
+    for (std::size_t lane = 0; lane < kMemberLanes; ++lane) count[lane] -= other.count[lane];
   }
 
   template <bool Prefetch>
@@ -81,7 +81,7 @@ struct alignas(64) CountSums {
     for (const std::uint32_t& row : rows) {
       if constexpr (Prefetch) {
         __builtin_prefetch(&row + kReadAhead);
-        __builtin_prefetch(plane + (&row)[kPrefetchDistance] * kBagLanes);
+        __builtin_prefetch(plane + (&row)[kPrefetchDistance] * kMemberLanes);
       }
       for (std::size_t part = 0; part < kParts; ++part) {
         const auto line = load_part<std::uint16_t>(plane, row, part);
@@ -105,13 +105,13 @@ struct TargetSums : CountSums {
 
   [[gnu::always_inline]] void add(const TargetSums& other) {
     CountSums::add(other);
-    for (std::size_t lane = 0; lane < kBagLanes; lane += kLanes<double>) {
+    for (std::size_t lane = 0; lane < kMemberLanes; lane += kLanes<double>) {
       store(&target[lane], load(&target[lane]) + load(&other.target[lane]));
     }
   }
   void subtract(const TargetSums& other) {
     CountSums::subtract(other);
-    for (std::size_t lane = 0; lane < kBagLanes; ++lane) target[lane] -= other.target[lane];
+    for (std::size_t lane = 0; lane < kMemberLanes; ++lane) target[lane] -= other.target[lane];
   }
 
   // Converting counts to doubles is the cost here, so two digits are converted as one.
@@ -162,11 +162,11 @@ struct TargetSums : CountSums {
   }
 };
 
-template <bool Prefetch, class Sums>
+template <bool Prefetch, class ClassSums>
 [[gnu::always_inline]] inline void add_rows(const SearchProblem& problem, const LaneCounts& counts,
-                                            std::span<const std::uint32_t> rows, Sums& sums) {
+                                            std::span<const std::uint32_t> rows, ClassSums& sums) {
   while (!rows.empty()) {
-    const auto run = rows.first(std::min(rows.size(), Sums::kLongestRun));
+    const auto run = rows.first(std::min(rows.size(), ClassSums::kLongestRun));
     sums.template add_run<Prefetch>(problem, counts.planes(), run);
     rows = rows.subspan(run.size());
   }

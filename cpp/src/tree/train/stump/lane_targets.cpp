@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "tree/train/splits/sorted_columns.hpp"
+#include "tree/train/columns/sorted_columns.hpp"
 
 namespace bagblend::detail {
 
@@ -29,9 +29,9 @@ FixedTargets LaneTargets::within(TargetRange range, double weight) const {
 }
 
 TargetRange LaneTargets::range_of(const LaneCounts& counts, std::size_t lane) const {
-  const auto in_bag = [&](std::uint32_t row) { return counts.count(row, lane) != 0; };
-  return {targets_[*std::find_if(ascending_.begin(), ascending_.end(), in_bag)],
-          targets_[*std::find_if(ascending_.rbegin(), ascending_.rend(), in_bag)]};
+  const auto is_drawn = [&](std::uint32_t row) { return counts.count(row, lane) != 0; };
+  return {targets_[*std::find_if(ascending_.begin(), ascending_.end(), is_drawn)],
+          targets_[*std::find_if(ascending_.rbegin(), ascending_.rend(), is_drawn)]};
 }
 
 }  // namespace bagblend::detail

@@ -28,7 +28,8 @@ class LaneTargets {
   [[nodiscard]] std::span<const std::int32_t> above_median() const { return above_median_; }
   // In the scale that the tree trainer starts from.
   [[nodiscard]] const FixedTargets& shared() const { return shared_; }
-  // In the finest scale for bags of up to this weight within `range`. Other rows are clamped to it.
+  // In the finest scale for samples of up to this weight within `range`. Other rows are clamped to
+  // it.
   [[nodiscard]] FixedTargets within(TargetRange range, double weight) const;
   [[nodiscard]] TargetRange range_of(const LaneCounts& counts, std::size_t lane) const;
 

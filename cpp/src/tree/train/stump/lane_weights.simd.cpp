@@ -39,9 +39,9 @@ std::vector<std::uint32_t> largest_counts(const std::vector<CountPlane>& planes,
   std::vector<std::uint32_t> largest(rows);
   for (std::size_t plane = 0; plane < planes.size(); ++plane) {
     const std::uint8_t* digits = planes[plane].data();
-    for (std::size_t row = 0; row < rows; ++row, digits += kBagLanes) {
+    for (std::size_t row = 0; row < rows; ++row, digits += kMemberLanes) {
       std::uint8_t digit = 0;
-      for (std::size_t byte = 0; byte < kBagLanes; ++byte) digit = std::max(digit, digits[byte]);
+      for (std::size_t byte = 0; byte < kMemberLanes; ++byte) digit = std::max(digit, digits[byte]);
       largest[row] |= std::uint32_t{digit} << (8 * plane);
     }
   }
@@ -52,8 +52,8 @@ std::vector<std::uint32_t> largest_counts(const std::vector<CountPlane>& planes,
                                                               std::size_t row) {
   PerLane<std::int32_t> line{};
   for (std::size_t plane = planes.size(); plane-- > 0;) {
-    const std::uint8_t* const digits = &planes[plane][row * kBagLanes];
-    for (std::size_t byte = 0; byte < kBagLanes; ++byte)
+    const std::uint8_t* const digits = &planes[plane][row * kMemberLanes];
+    for (std::size_t byte = 0; byte < kMemberLanes; ++byte)
       line[byte] = line[byte] * 256 + digits[byte];
   }
   return line;
@@ -62,8 +62,8 @@ std::vector<std::uint32_t> largest_counts(const std::vector<CountPlane>& planes,
 [[gnu::always_inline]] inline void write_line(const PerLane<std::uint32_t>& line,
                                               std::span<CountPlane> planes, std::size_t row) {
   for (std::size_t plane = 0; plane < planes.size(); ++plane) {
-    std::uint8_t* const digits = &planes[plane][row * kBagLanes];
-    for (std::size_t byte = 0; byte < kBagLanes; ++byte) {
+    std::uint8_t* const digits = &planes[plane][row * kMemberLanes];
+    for (std::size_t byte = 0; byte < kMemberLanes; ++byte) {
       digits[byte] = static_cast<std::uint8_t>(line[byte] >> (8 * plane));
     }
   }
@@ -93,7 +93,7 @@ void weigh_counts(std::span<const double> weights, std::vector<CountPlane>& plan
     const auto factor = static_cast<std::uint32_t>(whole);
     const PerLane<std::int32_t> counts = read_line({planes.data(), drawn_planes}, row);
     PerLane<std::uint32_t> line;
-    for (std::size_t byte = 0; byte < kBagLanes; ++byte) {
+    for (std::size_t byte = 0; byte < kMemberLanes; ++byte) {
       gaps[byte] += counts[byte] * gap;
       squares[byte] += counts[byte] * (root_gap * root_gap);
       weighed[byte] += line[byte] = counts[byte] * factor;
@@ -103,7 +103,7 @@ void weigh_counts(std::span<const double> weights, std::vector<CountPlane>& plan
     }
     write_line(line, planes, row);
   }
-  for (std::size_t byte = 0; byte < kBagLanes; ++byte) {
+  for (std::size_t byte = 0; byte < kMemberLanes; ++byte) {
     errors[byte] = {gaps[byte] + kErrorOfTrees * totals[byte],
                     std::sqrt(squares[byte]) + 2 * kErrorOfTrees * std::sqrt(totals[byte])};
   }

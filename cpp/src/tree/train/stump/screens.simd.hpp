@@ -1,13 +1,14 @@
 // Screens: for each criterion, a cheap test of whether any split in a range can beat a lane's best.
 //
-// Terms: a *point* is the left side's sums, one Sums a class. Every split between two points has
-// its sums in the *box* that they span. l and r are the sides' sizes and n = l + r. A split's
-// *gain* is its score less that of no split. A lane's *bar* is its best gain less a margin far
-// above the rounding of either the screen or the exact score, so a screen never drops a split that
-// wins or ties. passes() returns a bit for each of one vector's lanes; with Single, the box is one
-// point.
+// Terms: a *point* is the left side's sums, a ClassSums for each class. Every split between two
+// points has its sums in the *box* that they span. l and r are the sides' sizes and n = l + r. A
+// split's *gain* is its score less that of no split. A lane's cutoff is its best gain less a margin
+// far above the rounding of either the screen or the exact score, so a screen never drops a split
+// that wins or ties. passes() returns a bit for each of one vector's lanes; with Single, the box is
+// one point.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <numbers>
@@ -19,8 +20,8 @@
 
 BAGBLEND_SIMD_BEGIN
 
-template <class Sums>
-[[gnu::always_inline]] inline Doubles size_at(const Sums* point, std::size_t classes,
+template <class ClassSums>
+[[gnu::always_inline]] inline Doubles size_at(const ClassSums* point, std::size_t classes,
                                               std::size_t lane) {
   Counts size{};
   for (std::size_t label = 0; label < classes; ++label) size += point[label].counts_at(lane);
@@ -29,65 +30,42 @@ template <class Sums>
 
 class ClassScreen {
  public:
-  using Sums = CountSums;
+  using ClassSums = CountSums;
 
   explicit ClassScreen(const SearchProblem& problem)
       : criterion_(problem.criterion), classes_(problem.classes), shares_(classes_) {}
 
-  void start(const Sums* totals, PerLane<Lane>& lanes) {
+  void start(const ClassSums* totals, PerLane<LaneState>& lanes) {
     totals_ = totals;
-    for (std::size_t lane = 0; lane < kBagLanes; lane += kLanes<double>) {
+    for (std::size_t lane = 0; lane < kMemberLanes; lane += kLanes<double>) {
       const Doubles size = size_at(totals, classes_, lane);
       store(&size_[lane], size);
       for (std::size_t label = 0; label < classes_; ++label) {
         store(&shares_[label][lane], widen_to_double(totals[label].counts_at(lane)) / size);
       }
     }
-    for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
+    for (std::size_t lane = 0; lane < kMemberLanes; ++lane) {
       if (size_[lane] == 0) continue;
-      lanes[lane].unsplit_score = unsplit_class_score(criterion_, lanes[lane].totals);
+      lanes[lane].unsplit_score = unsplit_score(criterion_, lanes[lane].totals);
     }
-    bar_.fill(-1);
+    cutoff_.fill(-1);
   }
-  [[nodiscard]] double score(const Sums* /*point*/, std::size_t /*lane*/,
-                             std::span<const double> left, const Lane& state) const {
-    return class_score(criterion_, left, state.totals);
+  [[nodiscard]] double score(const ClassSums* /*point*/, std::size_t /*lane*/,
+                             std::span<const double> left, const LaneState& state) const {
+    return split_score(criterion_, left, state.totals);
   }
   // Scores and screens are within n × 2^-36 of the truth.
-  void raise_bar(std::size_t lane, const Lane& state) {
-    bar_[lane] = state.best.score - state.unsplit_score - size_[lane] * 0x1p-32;
+  void raise_cutoff(std::size_t lane, const LaneState& state) {
+    cutoff_[lane] = state.best.score - state.unsplit_score - size_[lane] * 0x1p-32;
   }
 
  protected:
   Criterion criterion_;
   std::size_t classes_;
-  const Sums* totals_ = nullptr;
+  const ClassSums* totals_ = nullptr;
   std::vector<PerLane<double>> shares_;
   PerLane<double> size_{};
-  PerLane<double> bar_{};
-};
-
-// The gain is 2 (L0 T1 - L1 T0)² / (n l r). It is convex in the point, so it peaks at a corner.
-struct TwoClassGiniScreen : ClassScreen {
-  using ClassScreen::ClassScreen;
-
-  template <bool Single>
-  [[gnu::always_inline]] LaneSet passes(const Sums* from, const Sums* to, std::size_t lane) const {
-    const Doubles size = load(&size_[lane]);
-    const Doubles bar = load(&bar_[lane]) * size * 0.5;
-    const Doubles total_zeros = widen_to_double(totals_[0].counts_at(lane));
-    const Doubles total_ones = size - total_zeros;
-    Doubles lead = broadcast(-1.0);
-#pragma GCC unroll 4
-    for (unsigned corner = 0; corner < (Single ? 1 : 4); ++corner) {
-      const Doubles zeros = widen_to_double((corner % 2 == 0 ? from : to)[0].counts_at(lane));
-      const Doubles ones = widen_to_double((corner / 2 == 0 ? from : to)[1].counts_at(lane));
-      const Doubles left = zeros + ones;
-      const Doubles contrast = zeros * total_ones - ones * total_zeros;
-      lead = maximum(lead, contrast * contrast - bar * left * (size - left));
-    }
-    return mask_bits(lead > 0);
-  }
+  PerLane<double> cutoff_{};
 };
 
 // The gain is n Σ e² / (l r), where e is a class's excess on the left over its share of l. Each e
@@ -96,7 +74,8 @@ struct GiniScreen : ClassScreen {
   using ClassScreen::ClassScreen;
 
   template <bool Single>
-  [[gnu::always_inline]] LaneSet passes(const Sums* from, const Sums* to, std::size_t lane) const {
+  [[gnu::always_inline]] LaneSet passes(const ClassSums* from, const ClassSums* to,
+                                        std::size_t lane) const {
     const Doubles first = size_at(from, classes_, lane);
     const Doubles last = Single ? first : size_at(to, classes_, lane);
     Doubles squares{};
@@ -113,7 +92,7 @@ struct GiniScreen : ClassScreen {
     const Doubles size = load(&size_[lane]);
     const Doubles product = minimum(first * (size - first), last * (size - last));
     const LaneSet moves = Single ? mask_bits(product > 0) : mask_bits(last > first);
-    return moves & mask_bits(squares * size >= load(&bar_[lane]) * product);
+    return moves & mask_bits(squares * size >= load(&cutoff_[lane]) * product);
   }
 };
 
@@ -124,7 +103,8 @@ struct EntropyScreen : ClassScreen {
   using ClassScreen::ClassScreen;
 
   template <bool Single>
-  [[gnu::always_inline]] LaneSet passes(const Sums* from, const Sums* to, std::size_t lane) const {
+  [[gnu::always_inline]] LaneSet passes(const ClassSums* from, const ClassSums* to,
+                                        std::size_t lane) const {
     const Doubles size = load(&size_[lane]);
     const Doubles first = size_at(from, classes_, lane);
     const Doubles last = Single ? first : size_at(to, classes_, lane);
@@ -144,7 +124,7 @@ struct EntropyScreen : ClassScreen {
       }
       gain += term;
     }
-    return mask_bits(gain >= load(&bar_[lane]));
+    return mask_bits(gain >= load(&cutoff_[lane]));
   }
 
  private:
@@ -173,10 +153,11 @@ struct ErrorScreen : ClassScreen {
 
   PerLane<double> bounds{};
 
-  void raise_bar(std::size_t lane, const Lane& state) { bar_[lane] = state.best.score; }
+  void raise_cutoff(std::size_t lane, const LaneState& state) { cutoff_[lane] = state.best.score; }
 
   template <bool Single>
-  [[gnu::always_inline]] LaneSet passes(const Sums* from, const Sums* to, std::size_t lane) {
+  [[gnu::always_inline]] LaneSet passes(const ClassSums* from, const ClassSums* to,
+                                        std::size_t lane) {
     Counts most_left{};
     Counts most_right{};
     Counts bound{};
@@ -189,39 +170,41 @@ struct ErrorScreen : ClassScreen {
       most_right = maximum(most_right, right);
     }
     store(&bounds[lane], widen_to_double(bound));
-    return mask_bits(widen_to_double(bound) >= load(&bar_[lane]));
+    return mask_bits(widen_to_double(bound) >= load(&cutoff_[lane]));
   }
 };
 
-// The score is (n e)² / (l r), where e is the left side's sum less l times the bag's mean. Measured
-// from the median, class 0 only lowers the sum and class 1 only raises it, which bounds e.
+// The score is (n e)² / (l r), where e is the left side's sum less l times the sample's mean.
+// Measured from the median, class 0 only lowers the sum and class 1 only raises it, which bounds e.
 class SquaredErrorScreen {
  public:
-  using Sums = TargetSums;
+  using ClassSums = TargetSums;
 
   explicit SquaredErrorScreen(const SearchProblem& problem) : problem_(problem) {}
 
-  void start(const Sums* totals, PerLane<Lane>& /*lanes*/) {
+  void start(const ClassSums* totals, PerLane<LaneState>& /*lanes*/) {
     median_ = problem_.median;
-    for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
+    for (std::size_t lane = 0; lane < kMemberLanes; ++lane) {
       size_[lane] = totals[0].count[lane] + totals[1].count[lane];
       sum_[lane] = totals[0].target[lane] + totals[1].target[lane];
       mean_[lane] = sum_[lane] / size_[lane];
     }
-    bar_.fill(-1);
+    cutoff_.fill(-1);
   }
-  [[nodiscard]] double score(const Sums* point, std::size_t lane, std::span<const double> left,
-                             const Lane& /*state*/) const {
+  [[nodiscard]] double score(const ClassSums* point, std::size_t lane, std::span<const double> left,
+                             const LaneState& /*state*/) const {
     const double sum = point[0].target[lane] + point[1].target[lane];
     const double size = left[0] + left[1];
-    return squared_error_score(sum, size, sum_[lane] - sum, size_[lane] - size);
+    return split_score(Criterion::squared_error, std::array{size, sum},
+                       std::array{size_[lane], sum_[lane]});
   }
-  void raise_bar(std::size_t lane, const Lane& state) {
-    bar_[lane] = state.best.score / (size_[lane] * size_[lane]) * (1 - 0x1p-40);
+  void raise_cutoff(std::size_t lane, const LaneState& state) {
+    cutoff_[lane] = state.best.score / (size_[lane] * size_[lane]) * (1 - 0x1p-40);
   }
 
   template <bool Single>
-  [[gnu::always_inline]] LaneSet passes(const Sums* from, const Sums* to, std::size_t lane) const {
+  [[gnu::always_inline]] LaneSet passes(const ClassSums* from, const ClassSums* to,
+                                        std::size_t lane) const {
     const Doubles mean = load(&mean_[lane]);
     const Doubles first = size_at(from, 2, lane);
     const Doubles last = Single ? first : size_at(to, 2, lane);
@@ -237,14 +220,14 @@ class SquaredErrorScreen {
     const Doubles size = load(&size_[lane]);
     const Doubles product = minimum(first * (size - first), last * (size - last));
     const LaneSet moves = Single ? mask_bits(product > 0) : mask_bits(last > first);
-    return moves & mask_bits(largest * largest >= load(&bar_[lane]) * product);
+    return moves & mask_bits(largest * largest >= load(&cutoff_[lane]) * product);
   }
 
  private:
   // Every term of e is below 2^53, so each of its few roundings is at most one unit.
   static constexpr double kRoundingUnits = 16;
 
-  [[nodiscard, gnu::always_inline]] Doubles from_median(const Sums& from, const Sums& to,
+  [[nodiscard, gnu::always_inline]] Doubles from_median(const ClassSums& from, const ClassSums& to,
                                                         std::size_t lane) const {
     return load(&to.target[lane]) - load(&from.target[lane]) -
            widen_to_double(to.counts_at(lane) - from.counts_at(lane)) * median_;
@@ -255,7 +238,7 @@ class SquaredErrorScreen {
   PerLane<double> size_{};
   PerLane<double> sum_{};
   PerLane<double> mean_{};
-  PerLane<double> bar_{};
+  PerLane<double> cutoff_{};
 };
 
 BAGBLEND_SIMD_END

@@ -1,4 +1,4 @@
-// Finds the best split of 64 bags at once, exactly.
+// Finds the best split of 64 samples at once, exactly.
 //
 // Outline: one pass over a column gives every lane's class sums at the block boundaries. The
 // column is then halved again and again. Each midpoint that may beat a lane's best split is scored
@@ -38,35 +38,35 @@ struct SearchProblem {
   Job& job;
 };
 
-// One bag's search.
-struct Lane {
+// One sample's search.
+struct LaneState {
   // Breaks ties between columns.
-  std::uint64_t key = 0;
-  // Set if the lane holds its bag only roughly. It is then the only result.
+  std::uint64_t seed = 0;
+  // Set if the lane holds its sample only in rounded numbers. It is then the only result.
   std::optional<Shortlist> shortlist;
   // Its position is one of BlockedColumn's.
   Candidate best;
   // The score of a split that gains nothing.
   double unsplit_score = 0;
-  // By class: the bag's rows, and those left of the best split.
+  // By class: the sample's rows, and those left of the best split.
   std::vector<double> totals;
   std::vector<double> left;
-  // Whether the bag has a missing value in the best split's column.
+  // Whether the sample has a missing value in the best split's column.
   bool saw_missing = false;
 };
 
-class LaneSearch {
+class BatchSearch {
  public:
-  virtual ~LaneSearch() = default;
+  virtual ~BatchSearch() = default;
 
-  // users[column] is the lanes that may split on it. Reads the lanes' keys and shortlists and, for
-  // each lane that uses a column, writes the rest. A bag of one class gets no split, except in
+  // users[column] is the lanes that may split on it. Reads the lanes' seeds and shortlists and, for
+  // each lane that uses a column, writes the rest. A sample of one class gets no split, except in
   // regression.
   virtual void run(const LaneCounts& counts, std::span<const LaneSet> users,
-                   PerLane<Lane>& lanes) = 0;
+                   PerLane<LaneState>& lanes) = 0;
 };
 
 BAGBLEND_DECLARE_KERNELS(
-    std::unique_ptr<LaneSearch> make_lane_search(const SearchProblem& problem);)
+    std::unique_ptr<BatchSearch> make_batch_search(const SearchProblem& problem);)
 
 }  // namespace bagblend::detail

@@ -26,8 +26,8 @@ std::uint32_t middle_gap(const BlockedColumn& column, std::uint32_t first, std::
 }
 
 template <class Screen>
-class Search final : public LaneSearch {
-  using Sums = typename Screen::Sums;
+class Search final : public BatchSearch {
+  using ClassSums = typename Screen::ClassSums;
 
  public:
   explicit Search(const SearchProblem& problem)
@@ -40,38 +40,34 @@ class Search final : public LaneSearch {
         left_(classes_) {}
 
   void run(const LaneCounts& counts, std::span<const LaneSet> users,
-           PerLane<Lane>& lanes) override {
+           PerLane<LaneState>& lanes) override {
     counts_ = &counts;
     lanes_ = &lanes;
     std::vector<std::uint32_t> order(problem_.columns.best_first());
     std::erase_if(order, [&](std::uint32_t column) { return users[column] == 0; });
-    LaneSet rough = 0;
-    for (std::size_t lane = 0; lane < kBagLanes; ++lane)
-      rough |= lanes[lane].shortlist ? only(lane) : 0;
+    LaneSet shortlisting = 0;
+    for (std::size_t lane = 0; lane < kMemberLanes; ++lane)
+      shortlisting |= lanes[lane].shortlist ? only(lane) : 0;
     LaneSet impure = 0;
-    for (std::size_t done = 0; done < order.size(); done += sums_.columns_per_pass()) {
-      const std::span pass(&order[done], std::min(sums_.columns_per_pass(), order.size() - done));
-      sums_.sum_blocks(counts, pass);
-      for (std::size_t slot = 0; slot < pass.size(); ++slot) {
-        index_ = pass[slot];
-        column_ = &problem_.columns[index_];
-        points_ = sums_.points(slot);
-        if (done + slot == 0) impure = start(point_at(column_->blocks() + 1));
-        const LaneSet searching = users[index_] & impure;
-        set_hurdles(searching & rough);
-        search_column(searching);
-        add_to_shortlists(searching & rough);
-      }
+    for (const std::uint32_t index : order) {
+      index_ = index;
+      column_ = &problem_.columns[index];
+      points_ = sums_.sum_blocks(counts, *column_);
+      if (index == order.front()) impure = start(point_at(column_->blocks() + 1));
+      const LaneSet searching = users[index] & impure;
+      set_cutoffs(searching & shortlisting);
+      search_column(searching);
+      add_to_shortlists(searching & shortlisting);
     }
   }
 
  private:
   // Returns the lanes that have more than one class.
-  LaneSet start(const Sums* totals) {
+  LaneSet start(const ClassSums* totals) {
     std::copy_n(totals, classes_, totals_.begin());
     LaneSet impure = 0;
-    for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
-      Lane& state = (*lanes_)[lane];
+    for (std::size_t lane = 0; lane < kMemberLanes; ++lane) {
+      LaneState& state = (*lanes_)[lane];
       state.best = {};
       state.totals.resize(classes_);
       size_[lane] = read(totals, lane, state.totals);
@@ -80,30 +76,31 @@ class Search final : public LaneSearch {
       }
     }
     screen_.start(totals_.data(), *lanes_);
-    return std::is_same_v<Sums, TargetSums> ? ~LaneSet{0} : impure;
+    return std::is_same_v<ClassSums, TargetSums> ? ~LaneSet{0} : impure;
   }
 
-  // A rough lane searches each column afresh, from a stand-in for a best split at position 0.
-  void set_hurdles(LaneSet lanes) {
+  // A lane with a shortlist searches each column afresh, from a stand-in for a best split at
+  // position 0.
+  void set_cutoffs(LaneSet lanes) {
     for (; lanes != 0; lanes &= lanes - 1) {
       const std::size_t lane = std::countr_zero(lanes);
-      Lane& state = (*lanes_)[lane];
+      LaneState& state = (*lanes_)[lane];
       if (!state.shortlist || state.shortlist->empty()) continue;
-      state.best = {state.shortlist->hurdle(), index_};
-      screen_.raise_bar(lane, state);
+      state.best = {state.shortlist->cutoff(), index_};
+      screen_.raise_cutoff(lane, state);
     }
   }
 
   void add_to_shortlists(LaneSet lanes) {
     for (; lanes != 0; lanes &= lanes - 1) {
-      Lane& state = (*lanes_)[std::countr_zero(lanes)];
+      LaneState& state = (*lanes_)[std::countr_zero(lanes)];
       if (state.shortlist && state.best.position != 0)
         state.shortlist->add(state.best, state.unsplit_score);
     }
   }
 
   // Copies out a lane's counts and returns their sum.
-  std::uint32_t read(const Sums* point, std::size_t lane, std::span<double> counts) const {
+  std::uint32_t read(const ClassSums* point, std::size_t lane, std::span<double> counts) const {
     std::uint32_t size = 0;
     for (std::size_t label = 0; label < classes_; ++label) {
       counts[label] = point[label].count[lane];
@@ -112,7 +109,7 @@ class Search final : public LaneSearch {
     return size;
   }
 
-  [[nodiscard]] Sums* point_at(std::size_t block) const { return points_ + block * classes_; }
+  [[nodiscard]] ClassSums* point_at(std::size_t block) const { return points_ + block * classes_; }
 
   void search_column(LaneSet lanes) {
     const std::size_t blocks = column_->blocks();
@@ -120,7 +117,7 @@ class Search final : public LaneSearch {
     missing_left_ = false;
     with_missing_ = 0;
     if (column_->present() < column_->sorted.size()) {
-      for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
+      for (std::size_t lane = 0; lane < kMemberLanes; ++lane) {
         missing_size_[lane] = size_[lane] - read(point_at(blocks), lane, left_);
         if (missing_size_[lane] != 0) with_missing_ |= only(lane);
       }
@@ -140,7 +137,7 @@ class Search final : public LaneSearch {
     search_gaps(lanes & with_missing_);
   }
 
-  // Block boundaries go first: they are cheap, and raise the bars before any block is opened.
+  // Block boundaries go first: they are cheap, and raise the cutoffs before any block is opened.
   void search_gaps(LaneSet lanes) {
     open_blocks_.clear();
     search_boundaries(0, column_->blocks(), lanes);
@@ -168,8 +165,8 @@ class Search final : public LaneSearch {
   }
 
   // Searches the gaps strictly between two positions of one block.
-  void search_rows(std::uint32_t first, std::uint32_t last, const Sums* from, const Sums* to,
-                   LaneSet lanes, std::size_t depth) {
+  void search_rows(std::uint32_t first, std::uint32_t last, const ClassSums* from,
+                   const ClassSums* to, LaneSet lanes, std::size_t depth) {
     if (last == first + 1) return;
     lanes = screen<false>(from, to, first + 1, lanes);
     if (lanes == 0) return;
@@ -177,7 +174,7 @@ class Search final : public LaneSearch {
     if (middle == first) return;
     if ((last - first) * classes_ > kWorkPerCheckpoint) problem_.job.checkpoint();
     if (depth == midpoints_.size()) midpoints_.emplace_back(classes_);
-    Sums* point = midpoints_[depth].data();
+    ClassSums* point = midpoints_[depth].data();
     std::copy_n(from, classes_, point);
     sums_.advance(*counts_, *column_, first, middle, point);
     offer(point, middle, lanes);
@@ -187,10 +184,11 @@ class Search final : public LaneSearch {
 
   // The lanes whose best may be beaten between two points, at `position` or later.
   template <bool Single>
-  LaneSet screen(const Sums* from, const Sums* to, std::uint32_t position, LaneSet lanes) {
+  LaneSet screen(const ClassSums* from, const ClassSums* to, std::uint32_t position,
+                 LaneSet lanes) {
     constexpr LaneSet kVector = only(kLanes<double>) - 1;
     LaneSet open = 0;
-    for (std::size_t lane = 0; lane < kBagLanes; lane += kLanes<double>) {
+    for (std::size_t lane = 0; lane < kMemberLanes; lane += kLanes<double>) {
       if ((lanes >> lane & kVector) != 0) {
         open |= screen_.template passes<Single>(from, to, lane) << lane;
       }
@@ -199,48 +197,48 @@ class Search final : public LaneSearch {
     if constexpr (std::is_same_v<Screen, ErrorScreen>) {
       for (LaneSet rest = open; rest != 0; rest &= rest - 1) {
         const std::size_t lane = std::countr_zero(rest);
-        const Lane& state = (*lanes_)[lane];
-        const Candidate dream{screen_.bounds[lane], index_, position, missing_left_};
-        if (!dream.beats(state.best, state.key)) open &= ~only(lane);
+        const LaneState& state = (*lanes_)[lane];
+        const Candidate best_case{screen_.bounds[lane], index_, position, missing_left_};
+        if (!best_case.beats(state.best, state.seed)) open &= ~only(lane);
       }
     }
     return open;
   }
 
   // Scores one split exactly in the lanes where it may be the best.
-  void offer(const Sums* point, std::uint32_t position, LaneSet lanes) {
+  void offer(const ClassSums* point, std::uint32_t position, LaneSet lanes) {
     for (lanes = screen<true>(point, point, position, lanes); lanes != 0; lanes &= lanes - 1) {
       const std::size_t lane = std::countr_zero(lanes);
       const std::uint32_t left = read(point, lane, left_);
       if (left == (missing_left_ ? missing_size_[lane] : 0) || left == size_[lane]) continue;
-      Lane& state = (*lanes_)[lane];
+      LaneState& state = (*lanes_)[lane];
       const Candidate candidate{screen_.score(point, lane, left_, state), index_, position,
                                 missing_left_};
-      if (!candidate.beats(state.best, state.key)) continue;
+      if (!candidate.beats(state.best, state.seed)) continue;
       state.best = candidate;
       state.saw_missing = (with_missing_ & only(lane)) != 0;
       state.left.swap(left_);
       left_.resize(classes_);
-      screen_.raise_bar(lane, state);
+      screen_.raise_cutoff(lane, state);
     }
   }
 
   const SearchProblem& problem_;
   std::size_t classes_;
   Screen screen_;
-  ColumnSums<Sums> sums_;
+  ColumnSums<ClassSums> sums_;
 
-  // Of the bags.
+  // Of the samples.
   const LaneCounts* counts_ = nullptr;
-  PerLane<Lane>* lanes_ = nullptr;
-  Buffer<Sums> totals_;
+  PerLane<LaneState>* lanes_ = nullptr;
+  Buffer<ClassSums> totals_;
   PerLane<std::uint32_t> size_{};
 
   // Of the column being searched.
   std::uint32_t index_ = 0;
   const BlockedColumn* column_ = nullptr;
-  Sums* points_ = nullptr;
-  Buffer<Sums> missing_;
+  ClassSums* points_ = nullptr;
+  Buffer<ClassSums> missing_;
   PerLane<std::uint32_t> missing_size_{};
   LaneSet with_missing_ = 0;
   bool missing_left_ = false;
@@ -251,18 +249,18 @@ class Search final : public LaneSearch {
   };
   std::vector<OpenBlock> open_blocks_;
   // A point for each depth of search_rows.
-  std::vector<Buffer<Sums>> midpoints_;
+  std::vector<Buffer<ClassSums>> midpoints_;
   std::vector<double> left_;
 };
 
 template <class Screen>
-std::unique_ptr<LaneSearch> search_with(const SearchProblem& problem) {
-  return std::unique_ptr<LaneSearch>(new Search<Screen>(problem));
+std::unique_ptr<BatchSearch> search_with(const SearchProblem& problem) {
+  return std::unique_ptr<BatchSearch>(new Search<Screen>(problem));
 }
 
 }  // namespace
 
-std::unique_ptr<LaneSearch> make_lane_search(const SearchProblem& problem) {
+std::unique_ptr<BatchSearch> make_batch_search(const SearchProblem& problem) {
   switch (problem.criterion) {
     case Criterion::squared_error:
       return search_with<SquaredErrorScreen>(problem);
@@ -271,8 +269,7 @@ std::unique_ptr<LaneSearch> make_lane_search(const SearchProblem& problem) {
     case Criterion::error:
       return search_with<ErrorScreen>(problem);
     default:
-      return problem.classes == 2 ? search_with<TwoClassGiniScreen>(problem)
-                                  : search_with<GiniScreen>(problem);
+      return search_with<GiniScreen>(problem);
   }
 }
 

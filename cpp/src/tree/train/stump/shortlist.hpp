@@ -1,9 +1,10 @@
-// The columns that may hold a bag's best split, when its lane holds the bag only roughly.
+// The columns that may hold a sample's best split, when its lane holds the sample only in rounded
+// numbers.
 //
-// The tree trainer rounds real weights and targets to a unit of the bag's own, which lanes cannot
-// share. So such a lane searches coarser numbers, and keeps each column whose best score comes
-// within the *doubt* of the highest: the most that the rounding can move one split's score against
-// another's. The tree trainer then decides among those columns.
+// The tree trainer rounds real weights and targets to a unit of the sample's own, which lanes
+// cannot share. So such a lane searches coarser numbers, and keeps each column whose best score
+// comes so near the highest that rounding could explain the difference. The tree trainer then
+// decides among those columns.
 #pragma once
 
 #include <array>
@@ -17,7 +18,7 @@
 namespace bagblend::detail {
 
 // In the lane's units.
-struct RoughBag {
+struct RoundedSample {
   double weight;
   WeightError error;
   // Regression only: the highest target less the lowest.
@@ -26,11 +27,11 @@ struct RoughBag {
 
 class Shortlist {
  public:
-  Shortlist(Criterion criterion, const RoughBag& bag);
+  Shortlist(Criterion criterion, const RoundedSample& sample);
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   // A score below this cannot be the true best. There must be an entry.
-  [[nodiscard]] double hurdle() const { return hurdle_; }
+  [[nodiscard]] double cutoff() const { return cutoff_; }
   // Takes a column's best split, and the score of a split that gains nothing.
   void add(const Candidate& best, double unsplit_score);
   // Ascending.
@@ -39,7 +40,7 @@ class Shortlist {
  private:
   // Bounds how far rounding moves a gain: by up to `shift`, once its root has moved by
   // `root_shift`.
-  struct Doubt {
+  struct ErrorBound {
     double shift;
     double root_shift;
 
@@ -47,8 +48,8 @@ class Shortlist {
   };
 
   // Each holds alone. The first is the tighter for large gains, and the second for small ones.
-  std::array<Doubt, 2> doubts_;
-  double hurdle_ = Candidate{}.score;
+  std::array<ErrorBound, 2> bounds_;
+  double cutoff_ = Candidate{}.score;
   std::vector<Candidate> entries_;
 };
 

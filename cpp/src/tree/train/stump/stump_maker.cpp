@@ -17,10 +17,10 @@ double total_of(std::span<const double> counts) {
 
 }  // namespace
 
-void StumpMaker::make(std::size_t first_member, LaneSet lanes, const PerLane<Lane>& states,
+void StumpMaker::make(std::size_t first_member, LaneSet lanes, const PerLane<LaneState>& states,
                       std::span<MemberPtr> members) {
   std::vector<std::size_t> listed;
-  for (std::size_t lane = 0; lane < kBagLanes; ++lane) {
+  for (std::size_t lane = 0; lane < kMemberLanes; ++lane) {
     if ((lanes & only(lane)) != 0) listed.push_back(lane);
   }
   if (training_.shape.classes == 0 || listed.empty()) {
@@ -41,7 +41,7 @@ void StumpMaker::make(std::size_t first_member, LaneSet lanes, const PerLane<Lan
 
 // Each lane's distinct rows left of its split. Lanes that chose one column share a pass over it.
 PerLane<std::uint32_t> StumpMaker::rows_on_left(std::vector<std::size_t> lanes,
-                                                const PerLane<Lane>& states) const {
+                                                const PerLane<LaneState>& states) const {
   std::erase_if(lanes, [&](std::size_t lane) { return !states[lane].best.exists(); });
   std::ranges::sort(lanes, {}, [&](std::size_t lane) {
     return std::pair(states[lane].best.column, states[lane].best.position);
@@ -64,16 +64,16 @@ PerLane<std::uint32_t> StumpMaker::rows_on_left(std::vector<std::size_t> lanes,
   return left_rows;
 }
 
-// Between the bag's nearest values on either side of the best position.
+// Between the sample's nearest values on either side of the best position.
 double StumpMaker::threshold(std::size_t lane, const Candidate& best) const {
   const BlockedColumn& column = columns_[best.column];
-  const auto in_bag = [&](std::size_t position) {
+  const auto is_drawn = [&](std::size_t position) {
     return counts_.count(column.row_at(position), lane) != 0;
   };
   std::size_t low = best.position - 1;
   std::size_t high = best.position;
-  while (!in_bag(low)) --low;
-  while (high < column.present() && !in_bag(high)) ++high;
+  while (!is_drawn(low)) --low;
+  while (high < column.present() && !is_drawn(high)) ++high;
   if (high == column.present()) return kAbovePresent;
   return training_.features.visit([&](const auto& view) {
     return threshold_between(view(column.row_at(low), best.column),
@@ -81,7 +81,8 @@ double StumpMaker::threshold(std::size_t lane, const Candidate& best) const {
   });
 }
 
-Condition StumpMaker::add_split(TreeBuilder& builder, std::size_t lane, const Lane& state) const {
+Condition StumpMaker::add_split(TreeBuilder& builder, std::size_t lane,
+                                const LaneState& state) const {
   const double left = total_of(state.left);
   const bool missing_left = state.saw_missing
                                 ? state.best.missing_left
@@ -91,7 +92,7 @@ Condition StumpMaker::add_split(TreeBuilder& builder, std::size_t lane, const La
   return condition;
 }
 
-MemberPtr StumpMaker::classifier(std::size_t lane, const Lane& state, std::size_t rows,
+MemberPtr StumpMaker::classifier(std::size_t lane, const LaneState& state, std::size_t rows,
                                  std::size_t left_rows) {
   const std::size_t classes = training_.shape.classes;
   TreeBuilder builder(classes, 1);
@@ -116,7 +117,7 @@ MemberPtr StumpMaker::classifier(std::size_t lane, const Lane& state, std::size_
 }
 
 // Estimates come from the targets themselves, not from their fixed-point sums.
-MemberPtr StumpMaker::regressor(std::size_t member, std::size_t lane, const Lane& state) {
+MemberPtr StumpMaker::regressor(std::size_t member, std::size_t lane, const LaneState& state) {
   training_.job.checkpoint();
   training_.sampler.tally(member, tally_);
   const std::span<const double> targets = training_.targets;

@@ -18,18 +18,18 @@ class StumpMaker {
   StumpMaker(const Training& training, const BlockedColumns& columns, const LaneCounts& counts)
       : training_(training), columns_(columns), counts_(counts) {}
 
-  // Writes members[lane] for each of `lanes`. Lane 0 holds the member numbered `first_member`.
-  void make(std::size_t first_member, LaneSet lanes, const PerLane<Lane>& states,
+  // Writes members[lane] for each of `lanes`. LaneState 0 holds the member numbered `first_member`.
+  void make(std::size_t first_member, LaneSet lanes, const PerLane<LaneState>& states,
             std::span<MemberPtr> members);
 
  private:
   [[nodiscard]] double threshold(std::size_t lane, const Candidate& best) const;
-  Condition add_split(TreeBuilder& builder, std::size_t lane, const Lane& state) const;
+  Condition add_split(TreeBuilder& builder, std::size_t lane, const LaneState& state) const;
   [[nodiscard]] PerLane<std::uint32_t> rows_on_left(std::vector<std::size_t> lanes,
-                                                    const PerLane<Lane>& states) const;
-  MemberPtr classifier(std::size_t lane, const Lane& state, std::size_t rows,
+                                                    const PerLane<LaneState>& states) const;
+  MemberPtr classifier(std::size_t lane, const LaneState& state, std::size_t rows,
                        std::size_t left_rows);
-  MemberPtr regressor(std::size_t member, std::size_t lane, const Lane& state);
+  MemberPtr regressor(std::size_t member, std::size_t lane, const LaneState& state);
   void divide(Condition condition);
 
   const Training& training_;

@@ -1,4 +1,5 @@
-// The distinct rows of a bag, or of one of its nodes. Each field is an array, for the sake of SIMD.
+// The distinct rows of a member's sample, or of one of its nodes. Each field is an array, for the
+// sake of SIMD.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@
 
 namespace bagblend::detail {
 
-struct Samples {
+struct SampleRows {
   // They ascend.
   std::span<std::uint32_t> rows;
   // How often each was drawn.
@@ -19,7 +20,7 @@ struct Samples {
   std::span<double> targets;
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
-  [[nodiscard]] Samples part(std::size_t first, std::size_t count) const {
+  [[nodiscard]] SampleRows part(std::size_t first, std::size_t count) const {
     const auto cut = [=](auto field) {
       return field.empty() ? field : field.subspan(first, count);
     };
@@ -27,10 +28,10 @@ struct Samples {
   }
 };
 
-class SampleStore {
+class SampleBuffer {
  public:
   // Their values are left unset.
-  Samples make(std::size_t size, bool regression) {
+  SampleRows make(std::size_t size, bool regression) {
     rows_.resize(size);
     counts_.resize(size);
     labels_.resize(regression ? 0 : size);

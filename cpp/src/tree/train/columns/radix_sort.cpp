@@ -1,4 +1,4 @@
-#include "tree/train/splits/radix_sort.hpp"
+#include "tree/train/columns/radix_sort.hpp"
 
 #include <algorithm>
 #include <array>

@@ -19,12 +19,20 @@
 
 #include "bagblend/matrix.hpp"
 #include "runtime/job.hpp"
-#include "tree/train/splits/radix_sort.hpp"
-#include "tree/train/splits/sorted_columns.hpp"
+#include "tree/train/columns/radix_sort.hpp"
+#include "tree/train/columns/sorted_columns.hpp"
 
 namespace bagblend::detail {
 
-using RankView = MatrixView<std::uint32_t>;
+enum class RankLayout : std::uint8_t { by_column, by_row };
+
+// One column's ranks. kRanksPerLine entries may be read from any row's.
+struct ColumnRanks {
+  const std::uint32_t* data;
+  std::size_t stride;
+
+  const std::uint32_t& operator[](std::size_t row) const { return data[row * stride]; }
+};
 
 inline constexpr std::size_t kRanksPerLine = 16;
 // A resolution is a number of bins: a power of two, and at least this.
@@ -74,17 +82,26 @@ struct SparseColumn {
 
 class RankedTable {
  public:
-  // Ranks only `columns`, which ascend. `resolution` is the highest that a node will ask for. The
-  // copy by row is made only if `by_row`: it pays in trees deep enough to have small nodes.
+  // Ranks only `columns`, which ascend, and keeps a view of the features. `resolution` is the
+  // highest that a node will ask for. The copy by row is made only if `by_row`: it pays in trees
+  // deep enough to have small nodes.
   RankedTable(const Features& features, std::span<const std::uint32_t> columns,
               std::size_t resolution, bool by_row, Job& job);
 
+  [[nodiscard]] std::size_t rows() const { return by_column_.rows; }
+  [[nodiscard]] std::size_t columns() const { return by_column_.columns; }
   // Every rank fits in this many bits, and missing has them all set.
   [[nodiscard]] unsigned rank_bits() const { return bin_bits_ + offset_bits_; }
   [[nodiscard]] std::uint32_t missing_rank() const { return ~0U >> (32 - rank_bits()); }
-  // The layout that is quicker for reading so many rows and columns. kRanksPerLine entries may be
-  // read from any place in it.
-  [[nodiscard]] const RankView& view_for(std::size_t rows, std::size_t columns) const;
+  // The layout that is quicker for reading so many rows and columns.
+  [[nodiscard]] RankLayout layout_for(std::size_t rows, std::size_t columns) const;
+  [[nodiscard]] ColumnRanks ranks(std::size_t column, RankLayout layout) const {
+    const RankView& view = layout == RankLayout::by_row ? by_row_ : by_column_;
+    return {&view(0, column), view.row_stride};
+  }
+  [[nodiscard]] double value(std::size_t row, std::size_t column) const {
+    return features_.visit([=](const auto& view) -> double { return view(row, column); });
+  }
 
   [[nodiscard]] Bins bins(std::size_t column, std::size_t resolution) const {
     if (distinct_[column] <= kFewValues) return {0, 0, distinct_[column] + 1, offset_bits_, {}};
@@ -96,8 +113,8 @@ class RankedTable {
   [[nodiscard]] std::size_t most_bins(std::size_t resolution) const {
     return std::max(most_few_values_, has_many_values_ ? resolution : 0);
   }
-  // As find_first_twins gives them.
-  [[nodiscard]] std::span<const std::uint32_t> first_twins() const { return first_twins_; }
+  // As find_originals gives them.
+  [[nodiscard]] std::span<const std::uint32_t> originals() const { return originals_; }
   // Whether most columns are sparse. A few would save nothing, since the rest are read in vectors.
   [[nodiscard]] bool is_sparse() const { return !sparse_.empty(); }
   // Null unless both the table and the column are sparse.
@@ -106,12 +123,14 @@ class RankedTable {
   }
 
  private:
+  using RankView = MatrixView<std::uint32_t>;
   static constexpr std::size_t kFewValues = 64;
 
   void add(const SortedColumn& sorted);
   void list_if_sparse(const SortedColumn& sorted);
   void transpose(std::span<const std::uint32_t> columns, Job& job);
 
+  Features features_;
   unsigned bin_bits_;
   unsigned offset_bits_;
   Buffer<std::uint32_t> column_ranks_;
@@ -120,7 +139,7 @@ class RankedTable {
   RankView by_row_;
   std::vector<std::vector<std::uint32_t>> values_before_;
   std::vector<std::uint32_t> distinct_;
-  std::vector<std::uint32_t> first_twins_;
+  std::vector<std::uint32_t> originals_;
   std::vector<SparseColumn> sparse_;
   std::size_t most_few_values_ = 0;
   bool has_many_values_ = false;

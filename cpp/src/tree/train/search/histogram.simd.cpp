@@ -1,4 +1,4 @@
-#include "tree/train/histogram.hpp"
+#include "tree/train/search/histogram.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "runtime/simd.hpp"
-#include "tree/train/bin_screen.simd.hpp"
-#include "tree/train/node_columns.hpp"
-#include "tree/train/rank_reader.simd.hpp"
+#include "tree/train/search/bin_screen.simd.hpp"
+#include "tree/train/search/rank_cache.hpp"
+#include "tree/train/search/rank_reader.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 namespace {
@@ -19,7 +19,7 @@ void fill_many(const Node& node, std::span<const std::uint32_t> columns, const B
                const Histogram& first) {
   using Cells = Vec<std::uint32_t, Width>;
   constexpr std::size_t kBlock = 64;
-  const RankReader<Width> ranks_of(node.ranks, columns);
+  const RankReader<Width> ranks_of(node, columns);
   const auto stride = static_cast<std::uint32_t>(first.stride);
   Cells shifts{};
   Cells missing_bins{};
@@ -31,27 +31,27 @@ void fill_many(const Node& node, std::span<const std::uint32_t> columns, const B
   }
   const double mean = node.totals[1] / node.weight;
   double* sums = first.sums;
-  double* amount_sums = Regression ? first.plane(2) : nullptr;
+  double* target_sums = Regression ? first.plane(2) : nullptr;
   for (std::size_t start = 0; start < node.size(); start += kBlock) {
     const std::size_t count = std::min(kBlock, node.size() - start);
-    const std::uint32_t* rows = &node.samples.rows[start];
+    const std::uint32_t* rows = &node.sample.rows[start];
     alignas(Cells) std::uint32_t cells[kBlock][Width];
     for (std::size_t index = 0; index < count; ++index) {
       const Cells row_bins = minimum(ranks_of(rows[index]) >> shifts, missing_bins);
       const std::size_t at = start + index;
-      const std::uint32_t slot =
-          Regression ? node.amounts[at] > mean * node.weights[at] : node.slots[at];
-      store(cells[index], row_bins + starts + slot * stride);
+      const std::uint32_t label =
+          Regression ? node.weighted_targets[at] > mean * node.weights[at] : node.local_labels[at];
+      store(cells[index], row_bins + starts + label * stride);
     }
     for (std::size_t index = 0; index < count; ++index) {
       if (start + kBlock + index < node.size()) ranks_of.prefetch(rows[kBlock + index]);
       const double weight = node.weights[start + index];
-      const double amount = Regression ? node.amounts[start + index] : 0;
+      const double target = Regression ? node.weighted_targets[start + index] : 0;
 #pragma GCC unroll 16
       for (std::size_t lane = 0; lane < Width; ++lane) {
         if (lane == columns.size()) break;
         sums[cells[index][lane]] += weight;
-        if constexpr (Regression) amount_sums[cells[index][lane]] += amount;
+        if constexpr (Regression) target_sums[cells[index][lane]] += target;
       }
     }
   }
@@ -65,31 +65,31 @@ void fill_few(const Node& node, const std::uint32_t* const* ranks, const Bins* b
   const auto stride = static_cast<std::uint32_t>(first.stride);
   const double mean = node.totals[1] / node.weight;
   double* sums = first.sums;
-  double* amount_sums = Regression ? first.plane(2) : nullptr;
+  double* target_sums = Regression ? first.plane(2) : nullptr;
   for (std::size_t start = 0; start < node.size(); start += kBlock) {
     const std::size_t count = std::min(kBlock, node.size() - start);
     const double* weights = &node.weights[start];
-    const double* amounts = Regression ? &node.amounts[start] : nullptr;
+    const double* targets = Regression ? &node.weighted_targets[start] : nullptr;
     alignas(Words) std::uint32_t cells[Columns][kBlock];
     for (std::size_t column = 0; column < Columns; ++column) {
       const Bins own = bins[column];
       const auto origin = static_cast<std::uint32_t>(column * first.planes * stride);
-      for_each_strip<kWordLanes>(count, [&](std::size_t index, std::size_t lanes) {
-        const Words row_ranks = load_strip(ranks[column] + start + index, lanes);
+      for_each_vector<kWordLanes>(count, [&](std::size_t index, std::size_t lanes) {
+        const Words row_ranks = load_partial(ranks[column] + start + index, lanes);
         Words row_cells =
             origin + minimum((row_ranks >> own.shift) - own.skipped, Words{} + own.count);
         if constexpr (!Regression)
-          row_cells += load_strip(node.slots + start + index, lanes) * stride;
+          row_cells += load_partial(node.local_labels + start + index, lanes) * stride;
         store(&cells[column][index], row_cells);
       });
     }
     for (std::size_t index = 0; index < count; ++index) {
       const double weight = weights[index];
-      const double amount = Regression ? amounts[index] : 0;
-      const std::size_t plane = Regression ? (amount > mean * weight) * first.stride : 0;
+      const double target = Regression ? targets[index] : 0;
+      const std::size_t plane = Regression ? (target > mean * weight) * first.stride : 0;
       for (std::size_t column = 0; column < Columns; ++column) {
         sums[plane + cells[column][index]] += weight;
-        if constexpr (Regression) amount_sums[plane + cells[column][index]] += amount;
+        if constexpr (Regression) target_sums[plane + cells[column][index]] += target;
       }
     }
   }
@@ -111,8 +111,8 @@ RankRange present_range(std::span<const std::uint32_t> ranks, std::uint32_t miss
   // Taking one away sends the zeros past the end to the top, and adding one sends missing to zero.
   Words low = ~Words{};
   Words high{};
-  for_each_strip<kWordLanes>(ranks.size(), [&](std::size_t first, std::size_t count) {
-    const Words some = load_strip(&ranks[first], count);
+  for_each_vector<kWordLanes>(ranks.size(), [&](std::size_t first, std::size_t count) {
+    const Words some = load_partial(&ranks[first], count);
     low = minimum(low, some - 1);
     high = maximum(high, (some + 1) & missing_rank);
   });
@@ -121,9 +121,10 @@ RankRange present_range(std::span<const std::uint32_t> ranks, std::uint32_t miss
 
 double furthest_target(const Node& node, double mean) {
   Reals furthest{};
-  for_each_strip<kRealLanes>(node.size(), [&](std::size_t first, std::size_t count) {
-    const Reals deviations =
-        load_strip(&node.amounts[first], count) / load_strip(&node.weights[first], count) - mean;
+  for_each_vector<kRealLanes>(node.size(), [&](std::size_t first, std::size_t count) {
+    const Reals deviations = load_partial(&node.weighted_targets[first], count) /
+                                 load_partial(&node.weights[first], count) -
+                             mean;
     const Reals further = maximum(furthest, maximum(deviations, -deviations));
     furthest = first_lanes<double>(count) ? further : furthest;
   });
@@ -169,12 +170,12 @@ Peaks screen_bins(const Node& node, const Histogram& histogram, const Screen& sc
   return BinScreen(node, histogram, screen).run();
 }
 
-std::uint32_t next_bin_reaching(const Screen& screen, double bar, std::uint32_t bin,
+std::uint32_t next_bin_reaching(const Screen& screen, double cutoff, std::uint32_t bin,
                                 std::uint32_t bins) {
   for (std::uint32_t skipped = bin % kRealLanes; bin < bins; skipped = 0) {
     const std::size_t first = bin - skipped;
     const Reals peaks = maximum(load(screen.gains + first), load(screen.bounds + first));
-    const std::uint64_t reaching = mask_bits(peaks >= bar) >> skipped;
+    const std::uint64_t reaching = mask_bits(peaks >= cutoff) >> skipped;
     if (reaching != 0) return bin + std::countr_zero(reaching);
     bin = first + kRealLanes;
   }
@@ -187,8 +188,8 @@ std::size_t find_ranks(std::span<const std::uint32_t> ranks, std::span<const Ran
   for (std::size_t start = 0; start < ranks.size(); start += 64) {
     std::uint64_t bits = 0;
     const std::size_t block = std::min<std::size_t>(64, ranks.size() - start);
-    for_each_strip<kWordLanes>(block, [&](std::size_t first, std::size_t count) {
-      const Words some = load_strip(&ranks[start + first], count);
+    for_each_vector<kWordLanes>(block, [&](std::size_t first, std::size_t count) {
+      const Words some = load_partial(&ranks[start + first], count);
       std::uint64_t inside = 0;
       for (const auto [low, high] : ranges) inside |= mask_bits(some - low <= high - low);
       bits |= (inside & ((1U << count) - 1)) << first;

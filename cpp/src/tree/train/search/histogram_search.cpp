@@ -1,4 +1,4 @@
-#include "tree/train/histogram_search.hpp"
+#include "tree/train/search/histogram_search.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,28 +7,49 @@
 #include <limits>
 #include <utility>
 
-#include "tree/train/splits/radix_sort.hpp"
+#include "runtime/strategy.hpp"
+#include "tree/train/columns/radix_sort.hpp"
+#include "tree/train/search/lane_search.hpp"
 
 namespace bagblend::detail {
 
-std::size_t resolution_for(std::size_t samples, std::size_t slots) {
-  const double wanted = 6 * std::sqrt(static_cast<double>(samples) / static_cast<double>(slots));
+std::size_t resolution_for(std::size_t rows, std::size_t classes) {
+  const double wanted = 6 * std::sqrt(static_cast<double>(rows) / static_cast<double>(classes));
   return std::bit_ceil(
       std::clamp<std::size_t>(static_cast<std::size_t>(wanted), kLowestResolution, 8192));
 }
 
-void HistogramSearch::search(const RankedTable& table, const Node& node,
-                             std::span<const std::uint32_t> columns, NodeColumns& held,
-                             Candidate& best, Job& job) {
-  held_ = &held;
+bool HistogramSearch::takes(const Node& node, std::size_t columns) {
+  constexpr std::size_t kFewestRows = 64;
+  // Keeps the cells of kHistogramsAtOnce columns within a 32-bit index.
+  constexpr std::size_t kMostCells = std::size_t{1} << 26U;
+  constexpr std::array kBounded{Criterion::gini, Criterion::entropy, Criterion::error,
+                                Criterion::squared_error};
+  if (!node.limits_only_weight() || std::ranges::count(kBounded, node.criterion) == 0) return false;
+  const std::size_t classes = node.totals.size();
+  // Most nodes are small, and are spared the root.
+  const bool is_small = node.size() <= kFewestRows;
+  const std::size_t resolution =
+      is_small ? kLowestResolution : resolution_for(node.size(), classes);
+  const std::size_t cells = classes * (node.columns->most_bins(resolution) + kPlaneMargin);
+  // A histogram pays once there are enough rows for its cells. A lane search takes as long for one
+  // column as for a vector of them; the general search is slower still.
+  const std::size_t most = fits_lanes(node) ? kHistogramsAtOnce : kFewColumns;
+  const std::size_t fewest_rows = kFewestRows + cells * std::min(columns, most) / 8;
+  return cells <= kMostCells && use_strategy(Strategy::histogram_search, node.size() > fewest_rows);
+}
+
+void HistogramSearch::search(const Node& node, std::span<const std::uint32_t> columns,
+                             RankCache& cache, Candidate& best) {
+  cache_ = &cache;
   node_ = &node;
   best_ = &best;
   const std::size_t resolution = resolution_for(node.size(), node.totals.size());
-  bar_ = std::numeric_limits<double>::lowest();
+  cutoff_ = std::numeric_limits<double>::lowest();
   set_tolerance();
   const std::size_t planes = node.is_regression() ? 4 : node.totals.size();
-  const bool few = columns.size() <= kFewColumns;
-  if (few) held.hold(node, columns);
+  const bool few = columns.size() <= kFewColumns && use_strategy(Strategy::few_columns, true);
+  if (few) cache.fill(node, columns);
 
   for (std::size_t first = 0; first < columns.size(); first += kHistogramsAtOnce) {
     const std::size_t count = std::min(kHistogramsAtOnce, columns.size() - first);
@@ -36,11 +57,11 @@ void HistogramSearch::search(const RankedTable& table, const Node& node,
     std::array<const std::uint32_t*, kFewColumns> ranks{};
     std::size_t stride = 0;
     for (std::size_t offset = 0; offset < count; ++offset) {
-      bins[offset] = table.bins(columns[first + offset], resolution);
+      bins[offset] = node.columns->bins(columns[first + offset], resolution);
       if (few) {
-        ranks[offset] = held.ranks(node, columns[offset]).data();
-        bins[offset].narrow_to(
-            BAGBLEND_KERNEL(present_range)({ranks[offset], node.size()}, table.missing_rank()));
+        ranks[offset] = cache.ranks(node, columns[offset]).data();
+        bins[offset].narrow_to(BAGBLEND_KERNEL(present_range)({ranks[offset], node.size()},
+                                                              node.columns->missing_rank()));
       }
       stride = std::max(stride, kPlaneMargin + round_up(bins[offset].count + 1, kPlaneMargin));
     }
@@ -61,10 +82,10 @@ void HistogramSearch::search(const RankedTable& table, const Node& node,
       screen_column(columns[first + offset], bins[offset], histogram);
     }
     // Keeps the memory in proportion to the node, however many columns tie.
-    if (open_sides_.size() > 4 * node.size()) settle_open_bins(job);
-    if (node.size() > kRowsPerCheckpoint) job.checkpoint();
+    if (open_sides_.size() > 4 * node.size()) sweep_open_bins();
+    if (node.size() > kRowsPerCheckpoint) node.job->checkpoint();
   }
-  settle_open_bins(job);
+  sweep_open_bins();
 }
 
 // The tolerance covers the rounding of both a gain and the exact score, many times over.
@@ -99,18 +120,18 @@ void HistogramSearch::screen_direction(Candidate kind, const Bins& bins,
                                        const Histogram& histogram) {
   const Screen screen{start_.data(), largest_deviation_, gains_.data(), bounds_.data()};
   const Peaks peaks = BAGBLEND_KERNEL(screen_bins)(*node_, histogram, screen);
-  const double bar = bar_ = std::max(bar_, peaks.gain - tolerance_);
-  if (std::max(peaks.gain, peaks.bound) < bar) return;
+  const double cutoff = cutoff_ = std::max(cutoff_, peaks.gain - tolerance_);
+  if (std::max(peaks.gain, peaks.bound) < cutoff) return;
   const auto next_from = [&](std::uint32_t bin) {
-    return BAGBLEND_KERNEL(next_bin_reaching)(screen, bar, bin, bins.count);
+    return BAGBLEND_KERNEL(next_bin_reaching)(screen, cutoff, bin, bins.count);
   };
   for (std::uint32_t bin = next_from(0); bin < bins.count; bin = next_from(bin + 1)) {
-    if (gains_[bin] >= bar) {
-      kind.score = split_score(*node_, side_before(histogram, bin + 1));
+    if (gains_[bin] >= cutoff) {
+      kind.score = split_score(node_->criterion, side_before(histogram, bin + 1), node_->totals);
       kind.position = bins.first_rank(bin + 1) - 1;
-      if (kind.beats(*best_, node_->key)) *best_ = kind;
+      if (kind.beats(*best_, node_->seed)) *best_ = kind;
     }
-    if (bounds_[bin] >= bar && bins.may_hold_several_values(bin)) {
+    if (bounds_[bin] >= cutoff && bins.may_hold_several_values(bin)) {
       const RankRange range{bins.first_rank(bin), bins.first_rank(bin + 1) - 1};
       open_.push_back({bounds_[bin], kind.column, range, kind.missing_left, open_sides_.size()});
       const std::span<const double> side = side_before(histogram, bin);
@@ -128,12 +149,12 @@ std::span<const double> HistogramSearch::side_before(const Histogram& histogram,
   return side_;
 }
 
-void HistogramSearch::settle_open_bins(Job& job) {
-  std::erase_if(open_, [this](const OpenBin& open) { return open.bound < bar_; });
+void HistogramSearch::sweep_open_bins() {
+  std::erase_if(open_, [this](const OpenBin& open) { return open.bound < cutoff_; });
   for (auto first = open_.begin(); first != open_.end();) {
     const auto last = std::find_if(
         first, open_.end(), [&](const OpenBin& open) { return open.column != first->column; });
-    settle_column({first, last}, job);
+    sweep_column({first, last});
     first = last;
   }
   open_.clear();
@@ -158,7 +179,7 @@ void HistogramSearch::cover(std::span<const OpenBin> open) {
   } while (ranges_.size() > kMostRanges);
 }
 
-void HistogramSearch::settle_column(std::span<const OpenBin> open, Job& job) {
+void HistogramSearch::sweep_column(std::span<const OpenBin> open) {
   const Node& node = *node_;
   const std::uint32_t column = open.front().column;
   cover(open);
@@ -167,8 +188,8 @@ void HistogramSearch::settle_column(std::span<const OpenBin> open, Job& job) {
     spare_.resize(node.size());
   }
   const std::size_t found =
-      BAGBLEND_KERNEL(find_ranks)(held_->ranks(node, column), ranges_, items_.data());
-  const std::span<Keyed> items = radix_sort({items_.data(), found}, spare_.data(), job);
+      BAGBLEND_KERNEL(find_ranks)(cache_->ranks(node, column), ranges_, items_.data());
+  const std::span<Keyed> items = radix_sort({items_.data(), found}, spare_.data(), *node.job);
 
   for (const OpenBin& bin : open) {
     const auto first = std::ranges::lower_bound(items, keyed(bin.range.low, 0));

@@ -1,5 +1,5 @@
-// Walks arrays a vector at a time. The last *strip* may be short, and nothing beyond it is touched:
-// that belongs to another node, which another thread may be splitting.
+// Walks arrays a vector at a time. The last vector may be partial, and nothing beyond it is
+// touched: that belongs to another node, or lies outside the array.
 #pragma once
 
 #include <cstddef>
@@ -16,9 +16,9 @@ inline constexpr std::size_t kWordLanes = kLanes<std::uint32_t>;
 using Reals = Vec<double>;
 inline constexpr std::size_t kRealLanes = kLanes<double>;
 
-// Calls visit(first, count) for each strip.
+// Calls visit(first, count) for each vector.
 template <std::size_t Lanes, class Visit>
-[[gnu::always_inline]] inline void for_each_strip(std::size_t size, const Visit& visit) {
+[[gnu::always_inline]] inline void for_each_vector(std::size_t size, const Visit& visit) {
   std::size_t first = 0;
   for (; first + Lanes <= size; first += Lanes) visit(first, Lanes);
   if (first < size) visit(first, size % Lanes);
@@ -34,7 +34,7 @@ template <class T, std::size_t Lanes = kLanes<T>>
 
 // The lanes past `count` are zero.
 template <class T>
-[[gnu::always_inline]] inline Vec<T> load_strip(const T* source, std::size_t count) {
+[[gnu::always_inline]] inline Vec<T> load_partial(const T* source, std::size_t count) {
   if (count == kLanes<T>) return load(source);
   [[maybe_unused]] const std::size_t words = count * (sizeof(T) / 4);
 #if BAGBLEND_VECTOR_BYTES == 64
@@ -52,7 +52,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::always_inline]] inline void store_strip(T* target, Vec<T> values, std::size_t count) {
+[[gnu::always_inline]] inline void store_partial(T* target, Vec<T> values, std::size_t count) {
   if (count == kLanes<T>) return store(target, values);
   [[maybe_unused]] const std::size_t words = count * (sizeof(T) / 4);
 #if BAGBLEND_VECTOR_BYTES == 64

@@ -1,4 +1,4 @@
-#include "tree/train/parameters.hpp"
+#include "tree/train/options.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -39,14 +39,14 @@ Value to_value(const Limit& limit) {
 }
 
 // Never more than rows + 1, which already forbids every split.
-std::size_t settle_rows(const RowLimit& limit, std::size_t rows) {
+std::size_t resolve_rows(const RowLimit& limit, std::size_t rows) {
   if (const auto* count = std::get_if<std::int64_t>(&limit)) {
     return std::min(static_cast<std::size_t>(*count), rows + 1);
   }
   return static_cast<std::size_t>(std::ceil(std::get<double>(limit) * static_cast<double>(rows)));
 }
 
-std::size_t settle_columns(const ColumnLimit& limit, std::size_t columns) {
+std::size_t resolve_columns(const ColumnLimit& limit, std::size_t columns) {
   const auto all = static_cast<double>(columns);
   double wanted = all;
   if (const auto* count = std::get_if<std::int64_t>(&limit)) wanted = static_cast<double>(*count);
@@ -69,19 +69,19 @@ Tree::operator Learner() const {
                     {"max_features", to_value(max_features)}}},
           .accepts_missing = true,
           .prepare = [tree = *this](const detail::Training& training) {
-            return detail::make_tree_trainer(tree, training);
+            return std::make_unique<detail::TreeTrainer>(tree, training);
           }};
 }
 
-detail::Limits detail::settle_limits(const Tree& tree, Criterion criterion, std::size_t rows,
-                                     std::size_t columns) {
-  const std::size_t min_leaf = settle_rows(tree.min_samples_leaf, rows);
-  const std::size_t min_split = std::max(settle_rows(tree.min_samples_split, rows), 2 * min_leaf);
-  return {.criterion = criterion,
+detail::TreeOptions detail::resolve_options(const Tree& tree, std::size_t rows,
+                                            std::size_t columns) {
+  const std::size_t min_leaf = resolve_rows(tree.min_samples_leaf, rows);
+  const std::size_t min_split = std::max(resolve_rows(tree.min_samples_split, rows), 2 * min_leaf);
+  return {.criterion = tree.criterion,
           .max_depth = static_cast<std::size_t>(tree.max_depth.value_or(kMaxCount)),
           .min_split = static_cast<std::uint32_t>(std::min(min_split, rows + 1)),
           .min_leaf = static_cast<std::uint32_t>(min_leaf),
-          .columns_per_node = settle_columns(tree.max_features, columns)};
+          .columns_per_node = resolve_columns(tree.max_features, columns)};
 }
 
 }  // namespace bagblend

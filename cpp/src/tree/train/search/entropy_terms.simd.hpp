@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "runtime/simd.hpp"
-#include "tree/train/strips.simd.hpp"
+#include "tree/train/partial_vectors.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 

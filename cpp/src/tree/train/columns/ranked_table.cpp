@@ -1,6 +1,7 @@
-#include "tree/train/ranked_table.hpp"
+#include "tree/train/columns/ranked_table.hpp"
 
-#include "tree/train/twins.hpp"
+#include "runtime/strategy.hpp"
+#include "tree/train/columns/duplicate_columns.hpp"
 
 namespace bagblend::detail {
 namespace {
@@ -39,7 +40,8 @@ std::vector<std::uint32_t> values_before_bins(const SortedColumn& sorted, std::s
 
 RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t> columns,
                          std::size_t resolution, bool by_row, Job& job)
-    : bin_bits_(std::countr_zero(resolution)),
+    : features_(features),
+      bin_bits_(std::countr_zero(resolution)),
       offset_bits_(std::bit_width(3 * features.rows() / (2 * present_bins(resolution)) + 4)),
       column_ranks_(checked_product(features.rows(), features.columns()) + kRanksPerLine),
       by_column_(column_major(column_ranks_.data(), features.rows(), features.columns())),
@@ -55,24 +57,24 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
     has_many_values_ |= distinct > kFewValues;
     if (distinct <= kFewValues) most_few_values_ = std::max(most_few_values_, distinct);
   }
-  first_twins_ = find_first_twins(by_column_, columns);
+  originals_ = find_originals(by_column_, columns);
   const std::size_t dense = std::ranges::count(sparse_, 0U, &SparseColumn::common_rank) -
                             (features.columns() - columns.size());
   if (2 * dense >= columns.size()) sparse_ = {};
   // Otherwise a row's cache lines would hold little that is read.
   const bool fills_rows = 8 * (is_sparse() ? dense : columns.size()) > features.columns();
-  if (by_row && fills_rows) transpose(columns, job);
+  if (use_strategy(Strategy::ranks_by_row, by_row && fills_rows)) transpose(columns, job);
 }
 
 // Compares the cache lines read. Rows that fit in the cache stay there for the node's descendants.
-const RankView& RankedTable::view_for(std::size_t rows, std::size_t columns) const {
+RankLayout RankedTable::layout_for(std::size_t rows, std::size_t columns) const {
   constexpr std::size_t kCachedRanks = std::size_t{1} << 19U;
   constexpr std::size_t kReuse = 4;
-  if (row_ranks_.empty()) return by_column_;
+  if (row_ranks_.empty()) return RankLayout::by_column;
   const std::size_t reuse = rows * by_row_.row_stride <= kCachedRanks ? kReuse : 1;
   const std::size_t by_row = rows * std::min(columns * kRanksPerLine, by_row_.row_stride);
   const std::size_t by_column = columns * std::min(rows * kRanksPerLine, by_column_.rows);
-  return by_row <= by_column * reuse ? by_row_ : by_column_;
+  return by_row <= by_column * reuse ? RankLayout::by_row : RankLayout::by_column;
 }
 
 void RankedTable::add(const SortedColumn& sorted) {

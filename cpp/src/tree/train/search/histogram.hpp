@@ -1,8 +1,8 @@
 // The kernels of the histogram search: summing a node by bin, and screening the bins.
 //
-// A histogram is a *plane* of exact sums for each slot's weight; regression adds a plane for each
-// slot's amounts. A *gain* is an exact score up to a constant of the node, a positive factor and
-// rounding.
+// A histogram has a *plane* of exact sums for each class's weight. Regression treats the rows below
+// and above the node's mean as two classes, and adds a plane for each one's weighted targets. A
+// *gain* is an exact score up to a constant of the node, a positive factor and rounding.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +10,8 @@
 #include <span>
 
 #include "runtime/dispatch.hpp"
+#include "tree/train/columns/ranked_table.hpp"
 #include "tree/train/node.hpp"
-#include "tree/train/ranked_table.hpp"
 
 namespace bagblend::detail {
 
@@ -61,11 +61,11 @@ BAGBLEND_DECLARE_KERNELS(
     void accumulate_bins(const Histogram& histogram);
     // Takes running sums.
     Peaks screen_bins(const Node& node, const Histogram& histogram, const Screen& screen);
-    // The first bin from `bin` on whose gain or bound reaches the bar; at least `bins` if none
+    // The first bin from `bin` on whose gain or bound reaches the cutoff; at least `bins` if none
     // does.
-    std::uint32_t next_bin_reaching(const Screen& screen, double bar, std::uint32_t bin,
+    std::uint32_t next_bin_reaching(const Screen& screen, double cutoff, std::uint32_t bin,
                                     std::uint32_t bins);
-    // Writes the samples whose ranks lie in one of the ranges, keyed by rank. Returns how many.
+    // Writes the rows whose ranks lie in one of the ranges, keyed by rank. Returns how many.
     std::size_t find_ranks(std::span<const std::uint32_t> ranks, std::span<const RankRange> ranges,
                            Keyed* found);)
 

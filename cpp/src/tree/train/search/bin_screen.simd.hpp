@@ -6,9 +6,9 @@
 #include <limits>
 
 #include "runtime/simd.hpp"
-#include "tree/train/entropy_terms.simd.hpp"
-#include "tree/train/histogram.hpp"
-#include "tree/train/strips.simd.hpp"
+#include "tree/train/partial_vectors.simd.hpp"
+#include "tree/train/search/entropy_terms.simd.hpp"
+#include "tree/train/search/histogram.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -30,17 +30,17 @@ class BinScreen {
 
   Peaks run() {
     const Reals none = broadcast(kNone);
-    const Reals min_leaf = broadcast<double>(node_.min_leaf);
+    const Reals min_weight = broadcast(node_.min_weight);
     Screened peaks{none, none};
     for (bin_ = 0; bin_ < histogram_.bins; bin_ += kRealLanes) {
       left_ = Ends{Reals{}, Reals{}};
-      for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
-        left_.before += ends(slot).before;
-        left_.after += ends(slot).after;
+      for (std::size_t label = 0; label < node_.totals.size(); ++label) {
+        left_.before += ends(label).before;
+        left_.after += ends(label).after;
       }
-      legal_ = {maximum(left_.before, min_leaf), minimum(left_.after, weight_ - min_leaf)};
+      legal_ = {maximum(left_.before, min_weight), minimum(left_.after, weight_ - min_weight)};
       auto [gains, bounds] = by_criterion();
-      gains = minimum(left_.after, weight_ - left_.after) >= min_leaf ? gains : none;
+      gains = minimum(left_.after, weight_ - left_.after) >= min_weight ? gains : none;
       gains = left_.after > left_.before ? gains : none;
       bounds = legal_.before <= legal_.after ? bounds : none;
       bounds = left_.after > left_.before + 1 ? bounds : none;
@@ -88,9 +88,9 @@ class BinScreen {
     } else {
       // Two classes mirror each other, so one will do.
       const std::size_t classes = node_.totals.size() == 2 ? 1 : node_.totals.size();
-      for (std::size_t slot = 0; slot < classes; ++slot) {
-        const double share = node_.totals[slot] * inverse_weight_;
-        const Ends sums = ends(slot);
+      for (std::size_t label = 0; label < classes; ++label) {
+        const double share = node_.totals[label] * inverse_weight_;
+        const Ends sums = ends(label);
         add(sums.before - share * left_.before, sums.after - share * left_.after,
             (sums.after - sums.before) * (1 - share));
       }
@@ -113,9 +113,9 @@ class BinScreen {
     const Reals slope = rough_logs(middle) - right_log;
     Screened result{-entropy_terms(left_.after) - entropy_terms(weight_ - left_.after),
                     -weight_ * right_log};
-    for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
-      const Ends sums = ends(slot);
-      const double total = node_.totals[slot];
+    for (std::size_t label = 0; label < node_.totals.size(); ++label) {
+      const Ends sums = ends(label);
+      const double total = node_.totals[label];
       const Reals before = entropy_terms(sums.before) + entropy_terms(total - sums.before);
       const Reals after = entropy_terms(sums.after) + entropy_terms(total - sums.after);
       result.gains += after;
@@ -129,10 +129,10 @@ class BinScreen {
   [[nodiscard]] Screened by_error() const {
     Ends most_left{};
     Reals most_right{};
-    for (std::size_t slot = 0; slot < node_.totals.size(); ++slot) {
-      const Ends sums = ends(slot);
+    for (std::size_t label = 0; label < node_.totals.size(); ++label) {
+      const Ends sums = ends(label);
       most_left = {maximum(most_left.before, sums.before), maximum(most_left.after, sums.after)};
-      most_right = maximum(most_right, node_.totals[slot] - sums.after);
+      most_right = maximum(most_right, node_.totals[label] - sums.after);
     }
     const Reals right = most_right - (weight_ - left_.after);
     return {most_left.after - left_.after + right, most_left.before - left_.before + right};

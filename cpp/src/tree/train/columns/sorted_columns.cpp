@@ -1,4 +1,4 @@
-#include "tree/train/splits/sorted_columns.hpp"
+#include "tree/train/columns/sorted_columns.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "data/sortable_key.hpp"
-#include "tree/train/splits/radix_sort.hpp"
+#include "tree/train/columns/radix_sort.hpp"
 
 namespace bagblend::detail {
 namespace {

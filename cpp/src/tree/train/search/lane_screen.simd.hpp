@@ -1,8 +1,6 @@
-// Scores that vectors cannot give bit for bit: entropy, 0/1 error and Gini with real weights.
-// Every gap of a vector of sorted columns is scored roughly, and only the stretch of a column that
-// comes within a tolerance of the best is swept exactly.
-//
-// Real weights need a min_leaf of 1.
+// Screens the gaps of a vector of sorted columns, for the class criteria that lanes do not score
+// bit for bit. Every gap is scored roughly, and only the stretch of a column that comes within a
+// tolerance of the best is swept exactly.
 #pragma once
 
 #include <algorithm>
@@ -13,8 +11,8 @@
 #include <span>
 
 #include "runtime/simd.hpp"
-#include "tree/train/entropy_terms.simd.hpp"
-#include "tree/train/lane_scores.simd.hpp"
+#include "tree/train/search/entropy_terms.simd.hpp"
+#include "tree/train/search/lane_scores.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
@@ -59,13 +57,13 @@ class LaneScreen {
                        : node_.criterion == Criterion::gini    ? score_gaps<Criterion::gini>()
                        : node_.criterion == Criterion::entropy ? score_gaps<Criterion::entropy>()
                                                                : score_gaps<Criterion::error>();
-    double bar = std::max(best.score, std::numeric_limits<double>::lowest());
+    double cutoff = std::max(best.score, std::numeric_limits<double>::lowest());
     for (std::size_t lane = 0; lane < columns.size(); ++lane)
-      bar = std::max<double>(bar, tops[lane]);
-    bar -= (coarse ? kCoarseTolerance : kTolerance) * node_.weight;
+      cutoff = std::max<double>(cutoff, tops[lane]);
+    cutoff -= (coarse ? kCoarseTolerance : kTolerance) * node_.weight;
     for (std::size_t lane = 0; lane < columns.size(); ++lane) {
-      if (tops[lane] < bar) continue;
-      settle(lane, bar, {.column = columns[lane], .missing_left = missing_left}, best);
+      if (tops[lane] < cutoff) continue;
+      sweep_lane(lane, cutoff, {.column = columns[lane], .missing_left = missing_left}, best);
     }
   }
 
@@ -73,7 +71,7 @@ class LaneScreen {
   // Of the node's weight. The rounding of 4,096 rows stays under a tenth of it.
   static constexpr double kTolerance = 1e-9;
   // A class's terms telescope, so a score holds the logarithms' error on twice the node's weight.
-  // Both the bar and the score may be off by that much.
+  // Both the cutoff and the score may be off by that much.
   static constexpr double kCoarseTolerance = 1e-5;
   static constexpr double kNone = -std::numeric_limits<double>::infinity();
   // A place in the sorted order holds these vectors: its row's weight, the weight of the row's
@@ -96,13 +94,13 @@ class LaneScreen {
 #pragma GCC unroll 8
       for (std::size_t lane = 0; lane < kRealLanes; ++lane) {
         const std::uint32_t index = index_at(place, lane);
-        const std::size_t slot = node_.slots[index];
+        const std::size_t label = node_.local_labels[index];
         const double moved = node_.weights[index];
-        const double before = seen[slot * kRealLanes + lane];
+        const double before = seen[label * kRealLanes + lane];
         at[kMoved + lane] = moved;
         at[kBefore + lane] = before;
-        at[kAfter + lane] = node_.totals[slot] - (before + moved);
-        seen[slot * kRealLanes + lane] = before + moved;
+        at[kAfter + lane] = node_.totals[label] - (before + moved);
+        seen[label * kRealLanes + lane] = before + moved;
       }
     }
   }
@@ -119,7 +117,7 @@ class LaneScreen {
     }
 
     const Reals weight = broadcast(node_.weight);
-    const Reals min_leaf = broadcast<double>(node_.min_leaf);
+    const Reals min_weight = broadcast(node_.min_weight);
     RoughSide<Kind, LastPower> left;
     Reals tops = broadcast(kNone);
     Reals ranks = ranks_at(keys_, tag_bits_);
@@ -127,8 +125,8 @@ class LaneScreen {
       double* at = places + gap * kPlace;
       left.add(load(at + kMoved), load(at + kBefore));
       const Reals next = ranks_at(keys_ + (gap + 1) * stride_, tag_bits_);
-      const Reals room = room_at_gap(ranks, next, left.weight, weight - left.weight, min_leaf);
-      const Reals scores = room >= min_leaf ? left.score() + load(at + kScore) : broadcast(kNone);
+      const Reals room = room_at_gap(ranks, next, left.weight, weight - left.weight, min_weight);
+      const Reals scores = room >= min_weight ? left.score() + load(at + kScore) : broadcast(kNone);
       store(at + kScore, scores);
       tops = maximum(tops, scores);
       ranks = next;
@@ -136,17 +134,17 @@ class LaneScreen {
     return tops;
   }
 
-  // Sweeps from the lane's first gap that reaches the bar to its last.
-  void settle(std::size_t lane, double bar, Candidate kind, Candidate& best) {
+  // Sweeps from the lane's first gap that reaches the cutoff to its last.
+  void sweep_lane(std::size_t lane, double cutoff, Candidate kind, Candidate& best) {
     const double* scores = &memory_.places[kScore + lane];
     memory_.class_weights.assign(node_.totals.size(), 0.0);
     std::size_t first = 0;
-    for (; scores[first * kPlace] < bar; ++first) {
+    for (; scores[first * kPlace] < cutoff; ++first) {
       const std::uint32_t index = index_at(first, lane);
-      memory_.class_weights[node_.slots[index]] += node_.weights[index];
+      memory_.class_weights[node_.local_labels[index]] += node_.weights[index];
     }
     std::size_t last = node_.size() - 2;
-    while (scores[last * kPlace] < bar) --last;
+    while (scores[last * kPlace] < cutoff) --last;
     const std::span<Keyed> sorted(memory_.one_lane.data(), last + 2 - first);
     copy_lane(keys_ + first * stride_ + lane, stride_, tag_bits_, sorted);
     memory_.sweep.gaps(node_, sorted, memory_.class_weights, kind, best);
