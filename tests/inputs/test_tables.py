@@ -105,7 +105,9 @@ def test_ordered_categories_keep_their_order(column):
     else:
         table = pd.DataFrame({"a": column(order, order)})
     text = bb.StumpClassifier().fit(table, ["no", "no", "yes"]).to_text()
-    assert text == "if a in ['low', 'mid'] or missing:\n    'no' (1)\nelse:\n    'yes' (1)"
+    assert (
+        text == "if a in ['low', 'mid'] or unseen or missing:\n    'no' (1)\nelse:\n    'yes' (1)"
+    )
 
 
 def test_times_compare_across_units_zones_and_libraries():

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -21,10 +22,22 @@ struct TreeNode {
   bool missing_goes_left = false;
   /// In a leaf: (class, probability) for each class present, or (0, estimate) for regression.
   std::vector<std::pair<std::uint32_t, double>> outputs{};
+  /// If set, x is not the column's value but what this one of describe_encodings makes of it.
+  std::optional<std::size_t> encoding{};
 };
 
 /// The nodes in depth-first order, left before right.
 std::vector<TreeNode> describe_tree(const Member& member);
+
+/// A number that one tree gives each category of a column, so that a threshold picks a set of them.
+struct Encoding {
+  std::uint32_t column = 0;
+  /// One for each code from 0 up, then one for any other code, then one for a missing value. All
+  /// are finite.
+  std::vector<float> values{};
+};
+
+std::vector<Encoding> describe_encodings(const Member& member);
 
 /// The training rows that reached a node. A weight or variance has at least 11 significant digits.
 struct NodeStatistics {

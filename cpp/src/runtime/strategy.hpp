@@ -31,6 +31,8 @@ enum class Strategy : std::uint8_t {
   forest_layout,
   top_levels,
   fixed_steps,
+  leaf_tables,
+  early_exit,
   step_functions,
   permuted_paths,
   // Pockets

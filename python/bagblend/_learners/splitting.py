@@ -1,7 +1,8 @@
 """What stumps and trees share: they are read, and they predict, in the same way."""
 
 import math
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,15 +22,47 @@ class SplittingLearner(NativeLearner):
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        """Each column's share of the decrease in impurity, of shape (n_columns,)."""
+        """Each column's share of the decrease in impurity, of shape (n_columns,).
+
+        The shares add up to 1, or are all 0 if no split lowers the impurity.
+
+        Examples
+        --------
+        >>> from bagblend import TreeClassifier
+        >>> TreeClassifier().fit([[5, 0], [5, 1]], ["no", "yes"]).feature_importances_
+        array([0., 1.])
+        """
         return self._bag.feature_importances()
 
     def get_depth(self) -> int:
-        """Return the most splits on a path from the root to a leaf."""
+        """Return the most splits on a path from the root to a leaf.
+
+        Returns
+        -------
+        int
+            0 if the root is a leaf.
+
+        Examples
+        --------
+        >>> from bagblend import TreeClassifier
+        >>> TreeClassifier().fit([[0], [1], [2]], ["a", "b", "c"]).get_depth()
+        2
+        """
         return max(node.depth for node in _core.describe_tree(self._bag, 0))
 
     def get_n_leaves(self) -> int:
-        """Return the number of leaves."""
+        """Return the number of leaves.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> from bagblend import TreeClassifier
+        >>> TreeClassifier().fit([[0], [1], [2]], ["a", "b", "c"]).get_n_leaves()
+        3
+        """
         return sum(node.left == 0 for node in _core.describe_tree(self._bag, 0))
 
     def to_text(self, max_depth: int | None = 10) -> str:
@@ -43,12 +76,24 @@ class SplittingLearner(NativeLearner):
         Returns
         -------
         str
+            A leaf shows its estimate, or its classes with their shares. A split on a category
+            column shows the values that go to its first branch.
+
+        Examples
+        --------
+        >>> from bagblend import StumpClassifier
+        >>> print(StumpClassifier().fit([[1], [2], [4]], ["no", "no", "yes"]).to_text())
+        if x[0] <= 3.0 or missing:
+            'no' (1)
+        else:
+            'yes' (1)
         """
         limit = math.inf if max_depth is None else check_count("max_depth", max_depth, 0)
         schema = self._bag.schema
-        names, categories = schema.column_names, schema.categories
+        columns = _Columns(schema.column_names, schema.categories, schema.kinds)
         labels = schema.labels or list(range(self._bag.n_classes))
         nodes = _core.describe_tree(self._bag, 0)
+        encodings = _core.describe_encodings(self._bag, 0)
         lines = []
         # The nodes come depth first, so a node's condition is known before the node is reached.
         conditions: dict[int, str] = {}
@@ -63,8 +108,7 @@ class SplittingLearner(NativeLearner):
             elif node.depth == limit:
                 lines.append(indent + "...")
             else:
-                name = _printable(names[node.column]) if names else f"x[{node.column}]"
-                conditions[node.left] = "if " + _describe_split(node, name, categories)
+                conditions[node.left] = "if " + _describe_split(node, columns, encodings)
                 conditions[node.right] = "else"
         return "\n".join(lines)
 
@@ -84,27 +128,69 @@ class SplittingClassifier(Classifier, SplittingLearner):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw. Values may be missing.
 
         Returns
         -------
         ndarray of shape (n_rows, n_classes)
+            The classes are in the order of `classes_`.
+
+        Examples
+        --------
+        >>> from bagblend import StumpClassifier
+        >>> stump = StumpClassifier().fit([[0], [0], [1]], ["no", "yes", "yes"])
+        >>> stump.predict_proba([[0], [1]])
+        array([[0.5, 0.5],
+               [0. , 1. ]])
         """
         return self._run(self._bag.predict_probabilities, X)
 
     @per_partition
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return the logarithm of `predict_proba`, of shape (n_rows, n_classes)."""
+        """Return the logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw. Values may be missing.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            -inf for a class that the row's leaf lacks.
+
+        Examples
+        --------
+        >>> from bagblend import StumpClassifier
+        >>> StumpClassifier().fit([[0], [1]], ["no", "yes"]).predict_log_proba([[1]])
+        array([[-inf,   0.]])
+        """
         return log_of(self.predict_proba(X))
 
 
-def _describe_split(node: _core.TreeNode, name: str, categories: dict[int, list[Value]]) -> str:
-    if math.isinf(node.threshold):
+class _Columns(NamedTuple):
+    """A schema's lists, read once, since the core copies them at each access."""
+
+    names: list[str]
+    categories: dict[int, list[Value]]
+    kinds: list[str]
+
+
+def _describe_split(node: _core.TreeNode, columns: _Columns, encodings: list[list[float]]) -> str:
+    name = _printable(columns.names[node.column]) if columns.names else f"x[{node.column}]"
+    categories = columns.categories.get(node.column)
+    if node.encoding is not None:
+        *seen, unseen, _ = (value <= node.threshold for value in encodings[node.encoding])
+        test = f"{name} in {list(compress(categories or range(len(seen)), seen))}"
+    elif math.isinf(node.threshold):
         return f"{name} is {'missing' if node.missing_goes_left else 'present'}"
-    if node.column in categories:
-        test = f"{name} in {categories[node.column][: math.floor(node.threshold) + 1]}"
+    elif categories is not None:
+        # An unseen value has a code below all others, unless the model takes it as missing.
+        unseen = bool(columns.kinds) and columns.kinds[node.column] != "unspecified"
+        test = f"{name} in {categories[: math.floor(node.threshold) + 1]}"
     else:
-        test = f"{name} <= {node.threshold!r}"
-    return f"{test} or missing" if node.missing_goes_left else test
+        unseen, test = False, f"{name} <= {node.threshold!r}"
+    return test + " or unseen" * unseen + " or missing" * node.missing_goes_left
 
 
 def _describe_leaf(node: _core.TreeNode, labels: list[Value]) -> str:

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "bagblend/tree_description.hpp"
 #include "runtime/errors.hpp"
 #include "tree/model/tree_member.hpp"
@@ -41,11 +43,17 @@ std::vector<TreeNode> describe_tree(const Member& member) {
     const detail::Split& split = tree.splits()[link];
     node.column = split.column();
     node.threshold = split.condition.threshold;
-    node.missing_goes_left = split.condition.missing_goes_left;
+    node.missing_goes_left = tree.follow(split, std::nan("")) == split.left;
+    if (split.condition.encoding != 0) node.encoding = split.condition.encoding - 1;
     stack.push_back({split.right, index, &TreeNode::right});
     stack.push_back({split.left, index, &TreeNode::left});
   }
   return nodes;
+}
+
+std::vector<Encoding> describe_encodings(const Member& member) {
+  const std::span<const Encoding> encodings = as_tree(member).encodings();
+  return {encodings.begin(), encodings.end()};
 }
 
 std::vector<NodeStatistics> node_statistics(const Member& member) {

@@ -2,10 +2,8 @@
 
 #include <numeric>
 
-#include "bagblend/learner.hpp"
 #include "bagblend/matrix.hpp"
 #include "runtime/errors.hpp"
-#include "runtime/portable_math.hpp"
 
 namespace bagblend::detail {
 
@@ -23,8 +21,9 @@ Leaves Leaves::with_capacity(std::size_t classes, std::size_t leaves) {
 }
 
 std::uint32_t Leaves::next_code() const {
-  require(code_limit() < kMaxCount, "a tree has too many leaves. Limit its depth.");
-  return static_cast<std::uint32_t>(code_limit());
+  const std::size_t code = classes_ + entries_.size();
+  require(code < kMaxCount, "a tree has too many leaves. Limit its depth.");
+  return static_cast<std::uint32_t>(code);
 }
 
 void Leaves::add_estimate(double estimate) {
@@ -33,24 +32,21 @@ void Leaves::add_estimate(double estimate) {
 }
 
 void Leaves::add_distribution(std::span<const ClassWeight> weights, double total) {
+  const std::size_t first = entries_.size();
   codes_.push_back(next_code());
   for (const auto& [label, weight] : weights) {
     const double probability = weight / total;
     if (probability > 0) entries_.push_back({probability, label, false});
   }
   entries_.back().is_last = true;
-  if (code_limit() == codes_.back() + 1) {
+  if (entries_.size() == first + 1) {
     codes_.back() = entries_.back().label;
     entries_.pop_back();
   }
 }
 
-double Leaves::shifted_log(double probability) {
-  return probability > kProbabilityFloor ? portable_log(probability / kProbabilityFloor) : 0;
-}
-
-std::uint32_t Leaves::most_probable(std::uint32_t code) const {
-  const Entry* best = &entries_[code - classes_];
+std::uint32_t Leaves::most_probable(std::uint32_t leaf) const {
+  const Entry* best = &entries_[codes_[leaf] - classes_];
   for (const Entry* entry = best; !entry->is_last;) {
     if ((++entry)->value > best->value) best = entry;
   }

@@ -1,5 +1,5 @@
-// Routes rows through the plain tree. Many are in flight at once, so that no step waits for the one
-// before it, and no branch depends on a row's values.
+// The plain walker, which every compiled layout must match. Many rows are in flight at once, so
+// that no step waits for the one before it.
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -15,8 +15,9 @@ namespace {
 constexpr std::size_t kRowsInFlight = 128;
 
 template <class T>
-void route_rows(const MatrixView<T> view, const Split* splits, std::span<const std::uint32_t> rows,
-                std::uint32_t* leaves) {
+void route_rows(const MatrixView<T> view, const TreeMember& tree,
+                std::span<const std::uint32_t> rows, std::uint32_t* leaves) {
+  const Split* splits = tree.splits().data();
   // For each row in flight: where its values start, its place in `rows` and the split it is at.
   std::array<const T*, kRowsInFlight> starts;
   std::array<std::uint32_t, kRowsInFlight> places;
@@ -35,7 +36,7 @@ void route_rows(const MatrixView<T> view, const Split* splits, std::span<const s
     for (std::size_t one = 0; one < active; ++one)
       values[one] = starts[one][columns[one] * view.column_stride];
     for (std::size_t one = 0; one < active; ++one)
-      links[one] = splits[links[one]].follow(values[one]);
+      links[one] = tree.follow(splits[links[one]], values[one]);
     std::size_t kept = 0;
     for (std::size_t one = 0; one < active; ++one) {
       const std::uint32_t link = links[one];
@@ -66,13 +67,13 @@ void TreeMember::route(const Features& features, std::span<const std::uint32_t> 
     std::fill_n(leaves, rows.size(), 0);
     return;
   }
-  if (splits_.size() == 1) {
+  if (splits_.size() == 1 && encodings_.empty()) {
     features.visit(
         [&](const auto& view) { route_stump(view, splits_[0].condition, rows, leaves); });
     return;
   }
   stream_in(std::as_bytes(splits()), rows.size());
-  features.visit([&](const auto& view) { route_rows(view, splits_.data(), rows, leaves); });
+  features.visit([&](const auto& view) { route_rows(view, *this, rows, leaves); });
 }
 
 }  // namespace bagblend::detail

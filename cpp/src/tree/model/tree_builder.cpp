@@ -6,6 +6,8 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/errors.hpp"
+
 namespace bagblend::detail {
 namespace {
 
@@ -26,6 +28,13 @@ TreeBuilder::TreeBuilder(std::size_t classes, std::size_t splits)
     : leaves_(Leaves::with_capacity(classes, splits + 1)) {
   splits_.reserve(splits);
   importances_.reserve(splits);
+}
+
+std::uint32_t TreeBuilder::add_encoding(Encoding encoding) {
+  require(encodings_.size() < kMaxEncodings,
+          "a tree encodes too many category columns. Use fewer.");
+  encodings_.push_back(std::move(encoding));
+  return static_cast<std::uint32_t>(encodings_.size());
 }
 
 void TreeBuilder::add_split(const Condition& condition, float importance) {
@@ -61,8 +70,26 @@ void TreeBuilder::add_probabilities(std::span<const ClassWeight> weights,
 }
 
 MemberPtr TreeBuilder::finish() {
+  std::vector<Encoding> used = take_used_encodings();
   return std::make_shared<TreeMember>(std::move(splits_), std::move(importances_),
-                                      std::move(leaves_), std::move(statistics_));
+                                      std::move(leaves_), std::move(statistics_), std::move(used));
+}
+
+// Numbers them again, in order of first use.
+std::vector<Encoding> TreeBuilder::take_used_encodings() {
+  std::vector<Encoding> used;
+  if (encodings_.empty()) return used;
+  std::vector<std::uint32_t> numbers(encodings_.size());
+  for (Split& split : splits_) {
+    if (split.condition.encoding == 0) continue;
+    const std::size_t index = split.condition.encoding - 1;
+    if (numbers[index] == 0) {
+      used.push_back(std::move(encodings_[index]));
+      numbers[index] = static_cast<std::uint32_t>(used.size());
+    }
+    split.condition.encoding = numbers[index] & kMaxEncodings;
+  }
+  return used;
 }
 
 void TreeBuilder::attach(std::uint32_t link) {

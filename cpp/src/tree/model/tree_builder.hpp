@@ -15,6 +15,8 @@ class TreeBuilder {
   // `classes` is 0 for regression. `splits` only reserves room.
   TreeBuilder(std::size_t classes, std::size_t splits);
 
+  // Returns the number by which conditions refer to it. The tree keeps only those that they use.
+  std::uint32_t add_encoding(Encoding encoding);
   // `importance` is the split's share of the tree's whole impurity decrease.
   void add_split(const Condition& condition, float importance);
 
@@ -29,6 +31,7 @@ class TreeBuilder {
   [[nodiscard]] MemberPtr finish();
 
  private:
+  std::vector<Encoding> take_used_encodings();
   void attach(std::uint32_t link);
   void attach_leaf(const NodeStatistics& statistics);
 
@@ -36,6 +39,7 @@ class TreeBuilder {
   std::vector<float> importances_;
   Leaves leaves_;
   std::vector<NodeStatistics> statistics_;
+  std::vector<Encoding> encodings_;
   // The splits that still lack a child, from the root down.
   std::vector<std::uint32_t> open_;
 };

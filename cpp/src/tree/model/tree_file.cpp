@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tree/model/byte_planes.hpp"
@@ -90,6 +91,20 @@ class LeafReader {
   std::vector<ClassWeight> outputs_;
 };
 
+// Returns the column of each.
+std::vector<std::uint32_t> read_encodings(ByteReader& reader, TreeBuilder& builder) {
+  std::vector<std::uint32_t> columns(reader.get_length(sizeof(std::uint64_t)));
+  for (std::uint32_t& column : columns) {
+    column = reader.get<std::uint32_t>();
+    auto values = reader.get_array<float>();
+    require_sound(values.size() >= 2 && values.size() <= kMaxCount &&
+                      std::ranges::all_of(values, [](float value) { return std::isfinite(value); }),
+                  "an encoding is out of range");
+    builder.add_encoding({column, std::move(values)});
+  }
+  return columns;
+}
+
 }  // namespace
 
 void add_checked_split(TreeBuilder& builder, const ModelShape& shape, const Condition& condition,
@@ -141,10 +156,17 @@ void TreeMember::write(ByteWriter& writer) const {
   append_planes<std::uint32_t>(bytes, splits + 1, [&](auto at) { return statistics(at).rows; });
   append_planes<double>(bytes, splits + 1, [&](auto at) { return statistics(at).weight; });
   append_planes<double>(bytes, splits + 1, [&](auto at) { return statistics(at).variance; });
+  append_planes<std::uint32_t>(bytes, splits,
+                               [&](auto at) { return splits_[at].condition.encoding; });
   for (const std::size_t count : {splits, words.size(), values.size()}) {
     writer.put(static_cast<std::uint32_t>(count));
   }
   writer.put_array(bytes);
+  writer.put<std::uint64_t>(encodings_.size());
+  for (const Encoding& encoding : encodings_) {
+    writer.put(encoding.column);
+    writer.put_array(encoding.values);
+  }
 }
 
 MemberPtr TreeMember::read(ByteReader& reader, const ModelShape& shape, std::uint32_t version) {
@@ -162,8 +184,10 @@ MemberPtr TreeMember::read(ByteReader& reader, const ModelShape& shape, std::uin
   const auto thresholds = take_planes<double>(bytes, splits);
   const auto importances = take_planes<float>(bytes, splits);
   LeafReader leaves(bytes, shape, splits + 1, leaf_words, values);
+  const auto encodings = take_planes<std::uint32_t>(bytes, splits);
 
   TreeBuilder builder(shape.classes, splits);
+  const std::vector<std::uint32_t> encoded_columns = read_encodings(reader, builder);
   // For each node still to come, from the last to the next: whether it is a leaf.
   std::vector<std::uint8_t> pending(1, splits == 0);
   for (std::size_t split = 0; !pending.empty();) {
@@ -176,7 +200,12 @@ MemberPtr TreeMember::read(ByteReader& reader, const ModelShape& shape, std::uin
     require_sound(split < splits, "a tree's nodes do not form a tree");
     const std::uint64_t word = words[split];
     const auto column = static_cast<std::uint32_t>(std::min<std::uint64_t>(word >> kFlagBits, ~0U));
-    add_checked_split(builder, shape, {thresholds[split], column, (word & kMissingGoesLeft) != 0},
+    const std::uint32_t encoding = encodings[split];
+    require_sound(encoding == 0 || (encoding <= encoded_columns.size() &&
+                                    encoded_columns[encoding - 1] == column),
+                  "a split has no encoding of its column");
+    add_checked_split(builder, shape,
+                      {thresholds[split], column, (word & kMissingGoesLeft) != 0, encoding},
                       importances[split]);
     pending.push_back((word & kRightIsLeaf) != 0);
     pending.push_back((word & kLeftIsLeaf) != 0);

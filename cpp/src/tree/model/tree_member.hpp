@@ -21,27 +21,34 @@ class TreeMember final : public Member {
  public:
   // For TreeBuilder.
   TreeMember(std::vector<Split> splits, std::vector<float> importances, Leaves leaves,
-             std::vector<NodeStatistics> leaf_statistics);
+             std::vector<NodeStatistics> leaf_statistics, std::vector<Encoding> encodings);
   // `version` is the model file's.
   static MemberPtr read(ByteReader& reader, const ModelShape& shape, std::uint32_t version);
 
   // The link to split 0, or to leaf 0 if there are no splits.
   [[nodiscard]] std::uint32_t root() const { return splits_.empty() ? kLeafLink : 0; }
   [[nodiscard]] std::span<const Split> splits() const { return splits_; }
+  // Each is used by some split.
+  [[nodiscard]] std::span<const Encoding> encodings() const { return encodings_; }
   // Refuses if the tree comes from a version 1 file.
   [[nodiscard]] std::span<const NodeStatistics> leaf_statistics() const;
 
-  [[nodiscard]] bool accepts_missing() const override { return true; }
+  // The link that a row takes from a split, given its value in the split's column. Which way it
+  // goes is a coin toss, so no branch depends on that.
+  [[nodiscard]] std::uint32_t follow(const Split& split, double value) const {
+    if (split.condition.encoding != 0) {
+      const std::vector<float>& values = encodings_[split.condition.encoding - 1].values;
+      value = values[encoding_index(value, values.size())];
+    }
+    const std::uint32_t if_left = 0 - std::uint32_t{split.condition.goes_left(value)};
+    return split.right ^ ((split.left ^ split.right) & if_left);
+  }
+
   void route(const Features& features, std::span<const std::uint32_t> rows,
              std::uint32_t* leaves) const override;
-  [[nodiscard]] std::optional<std::array<std::uint32_t, 2>> two_leaves() const override;
   [[nodiscard]] MemberPtr restricted_to(std::span<const std::uint32_t> columns) const override;
   void add_importances(double weight, std::span<double> totals) const override;
   void write(ByteWriter& writer) const override;
-  [[nodiscard]] std::unique_ptr<Scorer> compile(const Ensemble& ensemble, Job& job) const override;
-  [[nodiscard]] std::unique_ptr<Router> router(std::span<const MemberPtr> members,
-                                               const ModelShape& shape, std::size_t rows,
-                                               Job& job) const override;
 
  private:
   std::vector<Split> splits_;
@@ -49,6 +56,7 @@ class TreeMember final : public Member {
   std::vector<float> importances_;
   // Empty if they are unknown.
   std::vector<NodeStatistics> leaf_statistics_;
+  std::vector<Encoding> encodings_;
 };
 
 }  // namespace bagblend::detail

@@ -2,12 +2,17 @@
 #pragma once
 
 #include "bag/ensemble.hpp"
+#include "tree/model/tree_member.hpp"
 
 namespace bagblend::detail {
 
 class Forest final : public bagblend::Ensemble {
  public:
   using Ensemble::Ensemble;
+
+  [[nodiscard]] const TreeMember& tree(std::size_t index) const {
+    return static_cast<const TreeMember&>(*members()[index]);
+  }
 
   [[nodiscard]] bool accepts_missing() const override { return true; }
   [[nodiscard]] EnsemblePtr with_members(const ModelShape& shape,

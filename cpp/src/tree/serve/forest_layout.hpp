@@ -1,123 +1,136 @@
-// A forest laid out for speed; docs/internals/prediction.md tells how it is walked.
-//
-// Terms
-//   key     An unsigned integer that sorts as a float or double does, so that a step down a tree is
-//           a compare and an add-with-carry. Keys above every number's mark NaN and leaves.
-//   slot    A column's number among the columns that some split tests.
-//   tile    The keys of 64 / sizeof(Key) rows, a cache line a slot. Where values are missing, a
-//           second copy follows in which NaN has the lowest key instead of the highest.
-//   crown   The top levels of a tree, padded to a full binary tree and tested a vector at a time.
-//   ticket  What a leaf stands for: a row of its tree's table, or else its number in Leaves.
-//
-// 32-bit keys serve float input, against thresholds rounded down to float, which is exact. 64-bit
-// keys serve double input, and any forest whose links or tickets do not fit in 32 bits.
+// A forest laid out to find leaves quickly; docs/internals/prediction.md tells how it is walked.
 #pragma once
 
 #include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <mutex>
 #include <span>
-#include <type_traits>
+#include <utility>
 #include <vector>
 
-#include "bag/member.hpp"
-#include "data/sortable_key.hpp"
-#include "runtime/dispatch.hpp"
+#include "bagblend/dataset.hpp"
+#include "tree/model/tree_member.hpp"
+#include "tree/serve/key_block.hpp"
 
 namespace bagblend::detail {
 
-template <class Key>
-inline constexpr Key kMissingKey =
-    sortable_key<Key>(std::numeric_limits<RealOf<Key>>::infinity()) + 1;
+// What one pass over the plain trees settles, whatever the keys. A KeyBlock's columns are
+//   1. the keys of each plain column, which is one that some split tests as it is;
+//   2. for each encoded column, each row's index into its encodings;
+//   3. scratch columns, which hold the encoded values of the trees that are being walked.
+struct ForestPlan {
+  ForestPlan(std::vector<const TreeMember*> plain_trees, std::size_t columns, Job& job);
 
-template <class Key>
-inline constexpr std::size_t kTileRows = 64 / sizeof(Key);
+  [[nodiscard]] std::size_t nodes() const { return first_nodes.back(); }
+  [[nodiscard]] std::size_t first_scratch() const { return plain.size() + encoded.size(); }
+  [[nodiscard]] std::size_t width() const { return first_scratch() + scratch_columns; }
+  // The low bits of PackedNode::links.
+  template <class Key>
+  [[nodiscard]] unsigned offset_bits() const {
+    return static_cast<unsigned>(std::bit_width(width() * kLineRows<Key> - 1)) + 1;
+  }
+  // Whether every link and leaf fits in a key.
+  template <class Key>
+  [[nodiscard]] bool fits() const {
+    // Gathers take signed offsets, which must reach every row of a block.
+    constexpr std::size_t kWidest = std::size_t{1} << 22U;
+    return offset_bits<Key>() + std::bit_width(most_nodes) <= 8 * sizeof(Key) &&
+           most_nodes / 2 + kMaxClasses < ~kMissingKey<Key> &&
+           (sizeof(Key) == 8 || width() <= kWidest);
+  }
 
-// Each level of a crown costs twice the last, so narrow vectors stop paying sooner.
+  std::vector<const TreeMember*> trees;
+  // Where each tree's nodes start, and then their total.
+  std::vector<std::size_t> first_nodes{0};
+  std::size_t most_nodes = 0;
+  // Ascending, and never empty: leaves read the first.
+  std::vector<std::uint32_t> plain;
+  // By column of the features, its place in `plain` if it has one.
+  std::vector<std::uint32_t> plain_places;
+  // (column, size of its encodings), ascending.
+  std::vector<std::pair<std::uint32_t, std::size_t>> encoded;
+  std::size_t scratch_columns = 0;
+  // Each tree's first scratch column. They rise until the columns run out, and then start again.
+  std::vector<std::size_t> scratch_starts;
+  // By tree; bytes, since threads write them. If set, a walk reports a certain leaf as its class
+  // and any other as classes + its number, which spares a scorer a cache miss.
+  std::vector<std::uint8_t> reports_classes;
+};
+
+// Siblings are adjacent. A leaf has no links and a threshold that no key exceeds, so it steps to
+// itself.
 template <class Key>
-constexpr unsigned deepest_crown(InstructionSet set) {
+struct PackedNode {
+  // From the top: the distance to the left child, then the tested key's offset from the row's
+  // first, whose highest bit picks the second copy.
+  Key links;
+  // In a leaf, the complement of what a walk reports.
+  Key threshold;
+
+  [[nodiscard]] bool is_leaf() const { return threshold > kMissingKey<Key>; }
+};
+
+// An encoding, as offsets from a row's first key.
+template <class Key>
+struct PackedEncoding {
+  std::size_t indices;
+  std::size_t scratch;
+  // Those of the values as floats, whatever the key's width.
+  std::vector<std::uint32_t> keys;
+};
+
+// Each of the top levels costs twice the last, so narrow vectors stop paying sooner.
+template <class Key>
+constexpr unsigned most_top_levels(InstructionSet set) {
   constexpr bool kIsNarrow = sizeof(Key) == 4;
   if (set == InstructionSet::avx512) return 6;
   if (set == InstructionSet::avx2) return kIsNarrow ? 5 : 4;
   return kIsNarrow ? 4 : 0;
 }
 
-// Siblings are adjacent. A leaf has no links and a threshold that no key exceeds, so it steps to
-// itself.
 template <class Key>
-struct ServingNode {
-  // From the top: the distance to the left child, then the tested key's offset from the row's
-  // first, whose highest bit picks the tile's second copy.
-  Key links;
-  // The complement of the ticket in a leaf.
-  Key threshold;
-};
-
-template <class Key>
-struct ServingTree {
-  // In heap order.
-  std::vector<ServingNode<Key>> crown;
-  // Where each path through the crown ends: at a node, or at a ticket if `fits_in_crown`.
-  std::vector<Key> exits;
-  unsigned crown_depth = 0;
-  bool fits_in_crown = false;
-  // The levels below the crown if they are few enough for every row to step through all, else 0.
+struct PackedTree {
+  // A copy of the top levels, padded to a full binary tree, in heap order.
+  std::vector<PackedNode<Key>> top;
+  // Where each path through them ends: at a node, or at a leaf's report if `fits_in_top`.
+  std::vector<Key> exits{0};
+  unsigned top_levels = 0;
+  bool fits_in_top = false;
+  // The levels below them if they are few enough for every row to step through all, else 0.
   unsigned fixed_steps = 0;
-  // (leaves, outputs) weighted signals, or empty where that would be mostly zeros.
-  std::vector<double> table;
-};
-
-// `leaves` makes no tables, so that under Signal::value every ticket is a number in Leaves.
-enum class Tickets : std::uint8_t { quickest_to_sum, leaves };
-
-// What one pass over the plain trees finds out, whatever the keys.
-struct ForestSurvey {
-  ForestSurvey(const Ensemble& ensemble, Tickets kind, Job& job);
-
-  Tickets kind;
-  // The column of each slot, ascending; never empty.
-  std::vector<std::uint32_t> columns;
-  // The slot of each column that has one.
-  std::vector<std::uint32_t> slots;
-  // Where each tree's nodes start, and then their total.
-  std::vector<std::size_t> first_nodes;
-  // Bytes, since threads write them.
-  std::vector<std::uint8_t> has_table;
-  bool fits_32_bits = false;
+  std::vector<PackedEncoding<Key>> encodings;
 };
 
 // Built at first use, since most forests only ever see one element type.
 template <class Key>
 class ForestLayout {
  public:
-  ForestLayout(const Ensemble& ensemble, const ForestSurvey& survey);
+  explicit ForestLayout(const ForestPlan& plan)
+      : plan_(plan), offset_bits_(plan.offset_bits<Key>()), built_(plan.trees.size()) {}
 
   // Threads that call this at once share the work.
   void complete(Job& job);
 
-  [[nodiscard]] const ServingTree<Key>& tree(std::size_t index) const { return trees_[index]; }
+  [[nodiscard]] const PackedTree<Key>& tree(std::size_t index) const { return trees_[index]; }
   // The root comes first, and each tree follows the one before it.
-  [[nodiscard]] std::span<const ServingNode<Key>> nodes(std::size_t tree) const {
-    return {nodes_.data() + first_node(tree), nodes_.data() + first_node(tree + 1)};
+  [[nodiscard]] std::span<const PackedNode<Key>> nodes(std::size_t tree) const {
+    return {nodes_.data() + plan_.first_nodes[tree], nodes_.data() + plan_.first_nodes[tree + 1]};
   }
-  // The bits of ServingNode::links that hold the offset.
   [[nodiscard]] unsigned offset_bits() const { return offset_bits_; }
-  // Keys from the start of a tile to its second copy.
+  // As in KeyBlock, when values are missing.
   [[nodiscard]] std::size_t second_copy() const { return std::size_t{1} << (offset_bits_ - 1); }
 
  private:
-  [[nodiscard]] std::size_t first_node(std::size_t tree) const { return survey_.first_nodes[tree]; }
-  void build_nodes(std::size_t index);
-  void build_crown(std::size_t index);
+  void pack_encodings(std::size_t index, PackedTree<Key>& tree) const;
+  void pack_nodes(std::size_t index, const PackedTree<Key>& tree);
+  void pack_top_levels(std::size_t index, PackedTree<Key>& tree) const;
 
-  const Ensemble& ensemble_;
-  const ForestSurvey& survey_;
+  const ForestPlan& plan_;
   unsigned offset_bits_;
-  Buffer<ServingNode<Key>> nodes_;
-  std::vector<ServingTree<Key>> trees_;
+  Buffer<PackedNode<Key>> nodes_;
+  std::vector<PackedTree<Key>> trees_;
   std::once_flag allocated_;
   std::vector<std::once_flag> built_;
   std::atomic<std::size_t> claimed_ = 0;

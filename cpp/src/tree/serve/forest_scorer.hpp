@@ -2,11 +2,12 @@
 
 #include <memory>
 
-#include "bag/member.hpp"
+#include "bag/scorer.hpp"
+#include "tree/serve/forest_layout.hpp"
 
 namespace bagblend::detail {
 
-// The fused scorer of an ensemble of TreeMembers.
-std::unique_ptr<Scorer> compile_forest(const Ensemble& ensemble, Job& job);
+// `plan` is of the terms' trees, and CompiledForest supports it.
+std::unique_ptr<Scorer> make_forest_scorer(const WeightedMembers& terms, ForestPlan plan, Job& job);
 
 }  // namespace bagblend::detail

@@ -46,15 +46,15 @@ class PermutedPaths final : public PermutationRouter {
                                       std::span<const std::uint32_t> rows,
                                       const std::uint32_t* donors, std::uint32_t* leaves,
                                       Job& /*job*/) override {
-    const auto& tree = static_cast<const TreeMember&>(*forest_.members()[member]);
+    const TreeMember& tree = forest_.tree(member);
     if (tree.splits().empty()) {
       tree.route(features_, rows, leaves);
       return {};
     }
     return features_.visit([&]<class T>(const MatrixView<T>& view) {
       const Tile<T> tile(view, rows, donors);
-      const std::size_t forks = find_forks(tile, tree.splits().data(), leaves);
-      follow_forks(tile, tree.splits().data(), forks);
+      const std::size_t forks = find_forks(tile, tree, leaves);
+      follow_forks(tile, tree, forks);
       return std::span<const PermutedLeaf>(found_.data(), forks);
     });
   }
@@ -62,7 +62,7 @@ class PermutedPaths final : public PermutationRouter {
  private:
   // Lists the forks with the link taken there as their `leaf`.
   template <class T>
-  std::size_t find_forks(const Tile<T>& tile, const Split* splits, std::uint32_t* leaves) {
+  std::size_t find_forks(const Tile<T>& tile, const TreeMember& tree, std::uint32_t* leaves) {
     struct Walker {
       std::uint32_t place;
       std::uint32_t link;
@@ -75,24 +75,26 @@ class PermutedPaths final : public PermutationRouter {
       const std::span<const Walker> active(walkers.data(), end);
       end = walkers.data();
       for (const Walker walker : active) {
-        const Split split = splits[walker.link];
-        const std::uint32_t own = split.follow(tile.value(walker.place, split.column(), false));
-        const std::uint32_t other = split.follow(tile.value(walker.place, split.column(), true));
+        const Split split = tree.splits()[walker.link];
+        const std::uint32_t own =
+            tree.follow(split, tile.value(walker.place, split.column(), false));
+        const std::uint32_t other =
+            tree.follow(split, tile.value(walker.place, split.column(), true));
         std::uint8_t& has_forked = flags[walker.place * tile.columns + split.column()];
         const auto forks = static_cast<std::uint8_t>((own != other) & ~has_forked);
         has_forked |= forks;
         *fork = {walker.place, split.column(), other};
         fork += forks;
-        leaves[walker.place] = own & ~kLeafLink;
+        leaves[walker.place] = leaf_of(own);
         *end = {walker.place, own};
-        end += own < kLeafLink;
+        end += !is_leaf(own);
       }
     }
     return static_cast<std::size_t>(fork - found_.data());
   }
 
   template <class T>
-  void follow_forks(const Tile<T>& tile, const Split* splits, std::size_t forks) {
+  void follow_forks(const Tile<T>& tile, const TreeMember& tree, std::size_t forks) {
     std::array<PermutedLeaf*, 4 * kMaxPermutedRows> walkers;
     PermutedLeaf** end = walkers.data();
     PermutedLeaf* next = found_.data();
@@ -101,18 +103,18 @@ class PermutedPaths final : public PermutationRouter {
       for (; next != last && end != walkers.data() + walkers.size(); ++next) {
         has_forked_[next->place * tile.columns + next->column] = 0;
         *end = next;
-        end += next->leaf < kLeafLink;
-        next->leaf &= ~kLeafLink;
+        end += !is_leaf(next->leaf);
+        next->leaf = leaf_of(next->leaf);
       }
       const std::span<PermutedLeaf* const> active(walkers.data(), end);
       end = walkers.data();
       for (PermutedLeaf* const fork : active) {
-        const Split& split = splits[fork->leaf];
-        const std::uint32_t link =
-            split.follow(tile.value(fork->place, split.column(), split.column() == fork->column));
-        fork->leaf = link & ~kLeafLink;
+        const Split& split = tree.splits()[fork->leaf];
+        const std::uint32_t link = tree.follow(
+            split, tile.value(fork->place, split.column(), split.column() == fork->column));
+        fork->leaf = leaf_of(link);
         *end = fork;
-        end += link < kLeafLink;
+        end += !is_leaf(link);
       }
     }
   }

@@ -9,7 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "tree/model/tree_member.hpp"
+#include "runtime/strategy.hpp"
+#include "tree/serve/round_down.hpp"
 #include "tree/serve/step_functions_search.hpp"
 
 namespace bagblend::detail {
@@ -18,66 +19,58 @@ namespace {
 // The tables may hold this many numbers, and this many more for each that the leaves hold.
 constexpr std::size_t kFreeTableSize = std::size_t{1} << 18U;
 constexpr std::size_t kTableSizePerLeafEntry = 8;
-// Comparing a row with this many keys costs about as much as searching a node.
+// Comparing a row with this many thresholds costs about as much as searching a node.
 constexpr std::size_t kLargestRoot = 40;
 
-// Where a member splits. Sorting these fixes the order of every sum.
+// A stump's split. Sorting these fixes the order of every sum.
 struct Cut {
-  double threshold;
-  std::uint32_t column;
+  Condition condition;
   std::uint32_t member;
 
   bool operator<(const Cut& other) const {
-    return std::tie(column, threshold, member) <
-           std::tie(other.column, other.threshold, other.member);
+    return std::tie(condition.column, condition.threshold, member) <
+           std::tie(other.condition.column, other.condition.threshold, other.member);
   }
 };
 
-const TreeMember& stump_at(const Ensemble& ensemble, std::size_t member) {
-  return static_cast<const TreeMember&>(*ensemble.members[member]);
-}
+// A stump's leaves.
+constexpr std::uint32_t kLeft = 0;
+constexpr std::uint32_t kRight = 1;
 
-void add_leaf(const Ensemble& ensemble, std::size_t member, std::uint32_t link, double* sums) {
-  const double weight = ensemble.weights[member];
-  ensemble.members[member]->leaves().emit(
-      link & ~kLeafLink, ensemble.signal,
+void add_leaf(const WeightedMembers& terms, std::size_t member, std::uint32_t leaf, double* sums) {
+  const double weight = terms.weights[member];
+  terms.members[member]->leaves().emit(
+      leaf, terms.signal,
       [&](std::uint32_t output, double amount) { sums[output] += weight * amount; });
 }
 
-float rounded_down(double threshold) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
-  const auto nearest = static_cast<float>(std::clamp<double>(threshold, -kLargest, kLargest));
-  return nearest > threshold ? std::nextafter(nearest, -std::numeric_limits<float>::infinity())
-                             : nearest;
-}
-
 template <class T>
-SearchTree<T> make_search_tree(std::vector<T> keys) {
-  constexpr std::size_t kNode = kKeysPerNode<T>;
+SearchTree<T> make_search_tree(std::vector<T> thresholds) {
+  constexpr std::size_t kNode = kThresholdsPerNode<T>;
   SearchTree<T> tree;
-  while (keys.size() > kLargestRoot) {
-    Buffer<T> level(round_up(keys.size() + 1, kNode), std::numeric_limits<T>::infinity());
-    std::copy(keys.begin(), keys.end(), level.begin());
-    keys.resize(level.size() / kNode - 1);
-    for (std::size_t node = 0; node < keys.size(); ++node) {
-      keys[node] = level[node * kNode + kNode - 1];
+  while (thresholds.size() > kLargestRoot) {
+    Buffer<T> level(round_up(thresholds.size() + 1, kNode), std::numeric_limits<T>::infinity());
+    std::copy(thresholds.begin(), thresholds.end(), level.begin());
+    thresholds.resize(level.size() / kNode - 1);
+    for (std::size_t node = 0; node < thresholds.size(); ++node) {
+      thresholds[node] = level[node * kNode + kNode - 1];
     }
     tree.levels.insert(tree.levels.begin(), std::move(level));
   }
-  tree.root = std::move(keys);
+  tree.root = std::move(thresholds);
   return tree;
 }
 
 // A step's sum is the right leaves of the cuts below it plus the left leaves of the rest. Adding
 // up differences between leaves would let one huge leaf wipe out the others where it is not used.
-StepFunction fold_column(const Ensemble& ensemble, std::span<const Cut> cuts) {
+StepFunction fold_column(const WeightedMembers& terms, std::span<const Cut> cuts) {
   std::vector<double> thresholds;
   for (const Cut& cut : cuts) {
-    if (thresholds.empty() || cut.threshold != thresholds.back()) {
-      thresholds.push_back(cut.threshold);
+    if (thresholds.empty() || cut.condition.threshold != thresholds.back()) {
+      thresholds.push_back(cut.condition.threshold);
     }
   }
-  const std::size_t outputs = ensemble.shape.outputs();
+  const std::size_t outputs = terms.shape.outputs();
   const std::size_t steps = thresholds.size() + 1;
   std::vector<double> sums((steps + 1) * outputs);
   std::vector<double> running(outputs);
@@ -88,11 +81,9 @@ StepFunction fold_column(const Ensemble& ensemble, std::span<const Cut> cuts) {
 
   auto below = cuts.begin();
   for (std::size_t step = 1; step < steps; ++step) {
-    for (; below != cuts.end() && below->threshold == thresholds[step - 1]; ++below) {
-      const Split& split = stump_at(ensemble, below->member).splits()[0];
-      add_leaf(ensemble, below->member, split.right, running.data());
-      add_leaf(ensemble, below->member,
-               split.condition.missing_goes_left ? split.left : split.right,
+    for (; below != cuts.end() && below->condition.threshold == thresholds[step - 1]; ++below) {
+      add_leaf(terms, below->member, kRight, running.data());
+      add_leaf(terms, below->member, below->condition.missing_goes_left ? kLeft : kRight,
                &sums[steps * outputs]);
     }
     add_running(step);
@@ -100,16 +91,15 @@ StepFunction fold_column(const Ensemble& ensemble, std::span<const Cut> cuts) {
   std::fill(running.begin(), running.end(), 0.0);
   auto above = cuts.rbegin();
   for (std::size_t step = thresholds.size(); step-- > 0;) {
-    for (; above != cuts.rend() && above->threshold == thresholds[step]; ++above) {
-      add_leaf(ensemble, above->member, stump_at(ensemble, above->member).splits()[0].left,
-               running.data());
+    for (; above != cuts.rend() && above->condition.threshold == thresholds[step]; ++above) {
+      add_leaf(terms, above->member, kLeft, running.data());
     }
     add_running(step);
   }
 
   std::vector<float> floats(thresholds.size());
-  std::transform(thresholds.begin(), thresholds.end(), floats.begin(), rounded_down);
-  return {.column = cuts.front().column,
+  std::transform(thresholds.begin(), thresholds.end(), floats.begin(), round_down<float>);
+  return {.column = cuts.front().condition.column,
           .missing_step = static_cast<std::uint32_t>(steps),
           .trees = {make_search_tree(std::move(thresholds)), make_search_tree(std::move(floats))},
           .sums = std::move(sums)};
@@ -144,22 +134,20 @@ class StepFunctions final : public Scorer {
   std::vector<StepFunction> functions_;
 };
 
-bool tables_suit_model(const Ensemble& ensemble, std::span<const Cut> cuts) {
+bool tables_suit_model(const WeightedMembers& terms, std::span<const Cut> cuts) {
   std::size_t table_rows = 0;
-  for (std::size_t index = 0; index < cuts.size(); ++index) {
-    if (index == 0 || cuts[index].column != cuts[index - 1].column) {
-      table_rows += 3;
-    } else if (cuts[index].threshold != cuts[index - 1].threshold) {
-      ++table_rows;
-    }
+  const Condition* last = nullptr;
+  for (const Cut& cut : cuts) {
+    const bool starts_column = last == nullptr || cut.condition.column != last->column;
+    table_rows += starts_column ? 3 : std::size_t{cut.condition.threshold != last->threshold};
+    last = &cut.condition;
   }
-  const std::size_t needed = table_rows * ensemble.shape.outputs();
+  const std::size_t needed = table_rows * terms.shape.outputs();
   std::size_t allowed = kFreeTableSize;
   const auto allow = [&](std::uint32_t, double) { allowed += kTableSizePerLeafEntry; };
   for (auto cut = cuts.begin(); cut != cuts.end() && allowed < needed; ++cut) {
-    const TreeMember& stump = stump_at(ensemble, cut->member);
-    for (const std::uint32_t link : {stump.splits()[0].left, stump.splits()[0].right}) {
-      stump.leaves().emit(link & ~kLeafLink, Signal::value, allow);
+    for (const std::uint32_t leaf : {kLeft, kRight}) {
+      terms.members[cut->member]->leaves().emit(leaf, Signal::value, allow);
     }
   }
   return needed <= allowed;
@@ -167,28 +155,30 @@ bool tables_suit_model(const Ensemble& ensemble, std::span<const Cut> cuts) {
 
 }  // namespace
 
-std::unique_ptr<Scorer> fold_stumps(const Ensemble& ensemble, Job& job) {
-  std::vector<double> constant(ensemble.shape.outputs());
+std::unique_ptr<Scorer> fold_stumps(const WeightedMembers& terms,
+                                    std::span<const TreeMember* const> trees, Job& job) {
+  std::vector<double> constant(terms.shape.outputs());
   std::vector<Cut> cuts;
-  for (std::uint32_t member = 0; member < ensemble.members.size(); ++member) {
-    const TreeMember& stump = stump_at(ensemble, member);
-    if (stump.splits().size() > 1) return nullptr;
+  for (std::uint32_t member = 0; member < terms.members.size(); ++member) {
+    const TreeMember& stump = *trees[member];
+    if (stump.splits().size() > 1 || !stump.encodings().empty()) return nullptr;
     if (stump.splits().empty()) {
-      add_leaf(ensemble, member, stump.root(), constant.data());
+      add_leaf(terms, member, 0, constant.data());
     } else {
-      cuts.push_back({stump.splits()[0].condition.threshold, stump.splits()[0].column(), member});
+      cuts.push_back({stump.splits()[0].condition, member});
     }
   }
   job.checkpoint();
   std::sort(cuts.begin(), cuts.end());
-  if (!tables_suit_model(ensemble, cuts)) return nullptr;
+  if (!use_strategy(Strategy::step_functions, tables_suit_model(terms, cuts))) return nullptr;
 
   std::vector<StepFunction> functions;
   for (auto first = cuts.begin(); first != cuts.end();) {
     job.checkpoint();
-    const auto last = std::find_if(first, cuts.end(),
-                                   [&](const Cut& cut) { return cut.column != first->column; });
-    functions.push_back(fold_column(ensemble, {first, last}));
+    const auto last = std::find_if(first, cuts.end(), [&](const Cut& cut) {
+      return cut.condition.column != first->condition.column;
+    });
+    functions.push_back(fold_column(terms, {first, last}));
     first = last;
   }
   return std::make_unique<StepFunctions>(std::move(constant), std::move(functions));

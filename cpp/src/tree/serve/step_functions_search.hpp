@@ -3,8 +3,8 @@
 // Terms: m ascending thresholds cut a column into m + 1 *steps*; a value's step is the number of
 // thresholds below it. A few thresholds are a *root*, compared one at a time with a vector of rows.
 // More form a *level* of *nodes*, each a cache line that is compared at once with one row, and the
-// last key of every node goes into the level or root above. A level ends in +infinity, which stays
-// out of the one above, so a search never runs off its end.
+// last threshold of every node goes into the level or root above. A level ends in +infinity, which
+// stays out of the one above, so a search never runs off its end.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,7 @@
 namespace bagblend::detail {
 
 template <class T>
-inline constexpr std::size_t kKeysPerNode = 64 / sizeof(T);
+inline constexpr std::size_t kThresholdsPerNode = 64 / sizeof(T);
 
 // The most rows that add_step_functions takes.
 inline constexpr std::size_t kStepBlockRows = 256;
@@ -35,8 +35,7 @@ struct StepFunction {
   std::uint32_t column = 0;
   // The row of `sums` for NaN, after those of the steps.
   std::uint32_t missing_step = 0;
-  // The thresholds, and the same rounded down: a float is at most the one just when it is at most
-  // the other.
+  // The thresholds, and the same rounded down for float rows.
   std::tuple<SearchTree<double>, SearchTree<float>> trees;
   // (steps + 1, outputs).
   std::vector<double> sums;

@@ -7,17 +7,19 @@
 
 #include "runtime/job.hpp"
 #include "runtime/simd.hpp"
+#include "tree/serve/add_rows.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 namespace {
 
 template <class T>
-[[gnu::always_inline]] inline std::size_t keys_below(const T* node, Vec<T> value) {
+[[gnu::always_inline]] inline std::size_t count_below(const T* node, Vec<T> value) {
   std::uint64_t below = 0;
-  for (std::size_t key = 0; key < kKeysPerNode<T>; key += kLanes<T>) {
-    below |= mask_bits(load(node + key) < value) << key;
+  for (std::size_t at = 0; at < kThresholdsPerNode<T>; at += kLanes<T>) {
+    below |= mask_bits(load(node + at) < value) << at;
   }
-  // Keys ascend, so the set bits are the lowest; the baseline has no instruction to count them.
+  // Thresholds ascend, so the set bits are the lowest; the baseline has no instruction to count
+  // them.
   return static_cast<std::size_t>(kVectorBytes == 16 ? std::countr_one(below)
                                                      : std::popcount(below));
 }
@@ -37,8 +39,9 @@ class BlockColumn {
     search_root(tree.root);
     for (const Buffer<T>& level : tree.levels) {
       for (std::size_t row = 0; row < block.rows; ++row) {
-        const std::size_t first = steps_[row] * kKeysPerNode<T>;
-        steps_[row] = static_cast<Step>(first + keys_below(&level[first], broadcast(values_[row])));
+        const std::size_t first = steps_[row] * kThresholdsPerNode<T>;
+        steps_[row] =
+            static_cast<Step>(first + count_below(&level[first], broadcast(values_[row])));
       }
     }
     if (!has_missing) return;
@@ -48,18 +51,8 @@ class BlockColumn {
     }
   }
 
-  // `Outputs` is 0 for any number; the common ones get unrolled loops.
-  template <std::size_t Outputs>
-  void add(const double* __restrict table, std::size_t any_outputs, double* __restrict sums) const {
-    const std::size_t outputs = Outputs != 0 ? Outputs : any_outputs;
-    for (std::size_t row = 0; row < block_.rows; ++row, sums += outputs) {
-      const double* step = table + steps_[row] * outputs;
-      if constexpr (Outputs != 0) {
-        store(sums, load<double, Outputs>(sums) + load<double, Outputs>(step));
-      } else {
-        for (std::size_t output = 0; output < outputs; ++output) sums[output] += step[output];
-      }
-    }
+  void add(const double* table, std::size_t outputs, double* sums) const {
+    add_rows<Step>({steps_.data(), block_.rows}, table, outputs, sums);
   }
 
  private:
@@ -71,12 +64,12 @@ class BlockColumn {
   void search_root(std::span<const T> root) {
     for (std::size_t row = 0; row < block_.rows; row += kGroup) {
       std::array<Vec<Step>, kVectors> steps{};
-      for (const T key : root) {
+      for (const T threshold : root) {
 #pragma GCC unroll 4
         for (std::size_t part = 0; part < kVectors; ++part) {
           // True is -1.
           steps[part] -=
-              reinterpret<Vec<Step>>(broadcast(key) < load(&values_[row + part * kLanes<T>]));
+              reinterpret<Vec<Step>>(broadcast(threshold) < load(&values_[row + part * kLanes<T>]));
         }
       }
 #pragma GCC unroll 4
@@ -97,13 +90,7 @@ void add_functions(std::span<const StepFunction> functions, const MatrixView<T>&
   BlockColumn<T> column(block);
   for (const StepFunction& function : functions) {
     column.find_steps(function, std::get<SearchTree<T>>(function.trees), has_missing);
-    if (outputs == 1) {
-      column.template add<1>(function.sums.data(), outputs, sums);
-    } else if (outputs == 2) {
-      column.template add<2>(function.sums.data(), outputs, sums);
-    } else {
-      column.template add<0>(function.sums.data(), outputs, sums);
-    }
+    column.add(function.sums.data(), outputs, sums);
   }
 }
 

@@ -1,5 +1,5 @@
-// Takes rows through the crown of a tree. Every node is tested, a vector of rows at a time, which
-// needs no gather: a tile holds each column's keys side by side.
+// Takes rows through the top levels of a tree. Every node is tested, a vector of rows at a time,
+// which needs no gather: a column's keys lie side by side.
 #pragma once
 
 #include <cstddef>
@@ -15,18 +15,18 @@ inline constexpr InstructionSet kInstructionSet = kVectorBytes == 64   ? Instruc
                                                                        : InstructionSet::baseline;
 
 template <class Key>
-class Crown {
+class TopLevels {
  public:
-  Crown(const ServingTree<Key>& tree, const Tiles<Key>& tiles, Key offset_mask)
-      : tree_(tree), tiles_(tiles), offset_mask_(offset_mask) {}
+  TopLevels(const PackedTree<Key>& tree, const KeyBlock<Key>& block, Key offset_mask)
+      : tree_(tree), block_(block), offset_mask_(offset_mask) {}
 
-  // Writes the exits of the whole tiles that hold `count` rows from `row`, which starts a tile.
-  template <unsigned Depth = deepest_crown<Key>(kInstructionSet)>
+  // Writes the exits of the whole groups that hold `count` rows from `row`, which starts a group.
+  template <unsigned Depth = most_top_levels<Key>(kInstructionSet)>
   void cross(std::size_t row, std::size_t count, std::uint32_t* exits) const {
     if constexpr (Depth > 0) {
-      if (tree_.crown_depth < Depth) return cross<Depth - 1>(row, count, exits);
+      if (tree_.top_levels < Depth) return cross<Depth - 1>(row, count, exits);
     }
-    const std::size_t end = round_up(count, kTileRows<Key>);
+    const std::size_t end = round_up(count, kLineRows<Key>);
     std::size_t done = 0;
     for (; done + 4 * kWidth <= end; done += 4 * kWidth)
       cross_vectors<Depth, 4>(row + done, exits + done);
@@ -39,7 +39,7 @@ class Crown {
   template <unsigned Depth, std::size_t Vectors>
   [[gnu::noinline]] void cross_vectors(std::size_t row, std::uint32_t* exits) const {
     const Key* rows[Vectors];
-    for (std::size_t part = 0; part < Vectors; ++part) rows[part] = tiles_.row(row + part * kWidth);
+    for (std::size_t part = 0; part < Vectors; ++part) rows[part] = block_.row(row + part * kWidth);
     Vec<Key> picked[Vectors];
     pick<Depth, Vectors>(0, 0, rows, picked);
     for (std::size_t part = 0; part < Vectors; ++part) {
@@ -60,8 +60,8 @@ class Crown {
       Vec<Key> right[Vectors];
       pick<Depth - 1, Vectors>(2 * node + 1, 2 * path, rows, left);
       pick<Depth - 1, Vectors>(2 * node + 2, 2 * path + 1, rows, right);
-      const Key offset = tree_.crown[node].links & offset_mask_;
-      const Vec<Key> threshold = broadcast(tree_.crown[node].threshold);
+      const Key offset = tree_.top[node].links & offset_mask_;
+      const Vec<Key> threshold = broadcast(tree_.top[node].threshold);
 #pragma GCC unroll 4
       for (std::size_t part = 0; part < Vectors; ++part) {
         picked[part] = load(rows[part] + offset) <= threshold ? left[part] : right[part];
@@ -69,8 +69,8 @@ class Crown {
     }
   }
 
-  const ServingTree<Key>& tree_;
-  const Tiles<Key>& tiles_;
+  const PackedTree<Key>& tree_;
+  const KeyBlock<Key>& block_;
   Key offset_mask_;
 };
 
