@@ -12,6 +12,7 @@ void bind_gram(pybind11::module_& module);
 void bind_pocket(pybind11::module_& module);
 void bind_stump(pybind11::module_& module);
 void bind_tree_description(pybind11::module_& module);
+void bind_explanation(pybind11::module_& module);
 void bind_tree(pybind11::module_& module);
 
 }  // namespace bagblend::bindings
@@ -29,4 +30,5 @@ PYBIND11_MODULE(_core, module) {
   bind_stump(module);
   bind_tree_description(module);
   bind_tree(module);
+  bind_explanation(module);
 }

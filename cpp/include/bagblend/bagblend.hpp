@@ -5,6 +5,7 @@
 #include "bagblend/dataset.hpp"
 #include "bagblend/diagnostics.hpp"
 #include "bagblend/execution.hpp"
+#include "bagblend/explanation.hpp"
 #include "bagblend/matrix.hpp"
 #include "bagblend/pocket.hpp"
 #include "bagblend/reductions.hpp"
