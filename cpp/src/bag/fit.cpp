@@ -87,6 +87,7 @@ Bag fit_bag(const Dataset& data, const Learner& learner, const BagOptions& optio
   const Training training{
       .features = kept.features,
       .shape = shape,
+      .schema = data.schema,
       .has_missing = check.check_all(job),
       .labels = kept.labels,
       .targets = kept.targets,

@@ -7,6 +7,7 @@
 
 #include "bag/member.hpp"
 #include "bagblend/matrix.hpp"
+#include "bagblend/schema.hpp"
 #include "runtime/job.hpp"
 #include "sampling/sampler.hpp"
 
@@ -17,6 +18,7 @@ namespace bagblend::detail {
 struct Training {
   Features features;
   ModelShape shape;
+  const Schema& schema;
   bool has_missing;
   // Labels are below shape.classes; a class may have no rows. Empty for regression.
   std::span<const std::int32_t> labels;

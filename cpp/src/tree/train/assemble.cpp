@@ -95,6 +95,7 @@ MemberPtr assemble_tree(const TreeContext& tree, std::span<const GrownSplit> spl
   const std::vector<double> thresholds = find_thresholds(tree.columns, splits);
   const std::vector<float> importances = find_importances(splits);
   TreeBuilder builder(tree.classes, splits.size());
+  for (const Encoding& encoding : tree.columns.encodings()) builder.add_encoding(encoding);
   LeafMaker leaves(tree, builder);
 
   // A range of the sample is a leaf unless it is the next split's.
@@ -107,7 +108,9 @@ MemberPtr assemble_tree(const TreeContext& tree, std::span<const GrownSplit> spl
       continue;
     }
     const GrownSplit& split = splits[next];
-    builder.add_split({thresholds[next], split.column, split.missing_left}, importances[next]);
+    Condition condition{thresholds[next], tree.columns.source(split.column), split.missing_left};
+    condition.encoding = tree.columns.encoding(split.column);
+    builder.add_split(condition, importances[next]);
     pending.emplace_back(split.middle, end);
     pending.emplace_back(first, split.middle);
     ++next;

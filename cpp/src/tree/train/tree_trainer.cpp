@@ -10,11 +10,12 @@
 
 namespace bagblend::detail {
 
-TreeTrainer::TreeTrainer(Tree tree, const Training& training)
+TreeTrainer::TreeTrainer(Tree tree, const Training& training, bool encodes_categories)
     : tree_(std::move(tree)), training_(training), workspaces_(training.job) {
   tree_.criterion = resolve_criterion(tree_.criterion, training.shape.classes);
   const std::size_t largest_sample = training.sampler.largest_size();
   if (!training.targets.empty()) scale_ = TargetScale::shared(training.targets, largest_sample);
+  if (encodes_categories) categories_ = find_category_columns(training);
   const bool touch_few_rows = 2 * training.members * largest_sample <= training.features.rows();
   if (!use_strategy(Strategy::member_ranks, touch_few_rows)) {
     shared_table_.emplace(rank(training.features, used_columns(training)));
@@ -31,7 +32,7 @@ double TreeTrainer::nanoseconds_per_member() const {
 
 MemberPtr TreeTrainer::train_among(std::size_t member, std::span<const std::uint32_t> columns,
                                    std::size_t worker) {
-  Workspace& space = workspaces_.get(worker);
+  Workspace& space = workspaces_.get(worker, *this);
   draw_sample(member, space);
   return shared_table_ ? grow(member, columns, *shared_table_, training_.weights, space)
                        : grow_from_copy(member, columns, space);
@@ -85,8 +86,22 @@ MemberPtr TreeTrainer::grow(std::size_t member, std::span<const std::uint32_t> c
                             Workspace& space) const {
   const SampleRows& sample = space.sample;
   const std::size_t rows = std::accumulate(sample.counts.begin(), sample.counts.end(), 0U);
-  const TreeColumns tree_columns(table);
-  const TreeContext tree{.options = resolve_options(tree_, rows, columns.size()),
+  const std::uint64_t seed = training_.sampler.member_seed(member);
+  space.encoder.encode(seed, columns, space.tally.rows, sample, table);
+  const TreeColumns tree_columns(table, space.encoder.table(), space.encoder.encodings());
+  TreeOptions options = resolve_options(tree_, rows, columns.size());
+  std::vector<std::uint32_t> with_encodings;
+  if (const std::size_t encodings = space.encoder.encodings().size(); encodings > 0) {
+    with_encodings.assign(columns.begin(), columns.end());
+    for (std::size_t own = 0; own < encodings; ++own)
+      with_encodings.push_back(static_cast<std::uint32_t>(table.columns() + own));
+    options.columns_per_node =
+        options.columns_per_node == columns.size()
+            ? with_encodings.size()
+            : resolve_options(tree_, rows, with_encodings.size()).columns_per_node;
+    columns = with_encodings;
+  }
+  const TreeContext tree{.options = options,
                          .classes = training_.shape.classes,
                          .columns = tree_columns,
                          .member_columns = columns,
@@ -96,7 +111,7 @@ MemberPtr TreeTrainer::grow(std::size_t member, std::span<const std::uint32_t> c
   const PendingNode root{.first = 0,
                          .size = static_cast<std::uint32_t>(sample.size()),
                          .depth = 0,
-                         .seed = root_seed(training_.sampler.member_seed(member)),
+                         .seed = root_seed(seed),
                          .scale = scale_};
   return assemble_tree(tree, space.grower.grow(tree, root));
 }

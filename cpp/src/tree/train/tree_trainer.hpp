@@ -8,14 +8,15 @@
 
 #include "bag/trainer.hpp"
 #include "bagblend/tree.hpp"
+#include "tree/train/columns/category_encoder.hpp"
 #include "tree/train/grower.hpp"
 
 namespace bagblend::detail {
 
 class TreeTrainer final : public Trainer {
  public:
-  // Takes any criterion, Criterion::error included.
-  TreeTrainer(Tree tree, const Training& training);
+  // Takes any criterion, Criterion::error included. A stump splits on plain codes.
+  TreeTrainer(Tree tree, const Training& training, bool encodes_categories = true);
 
   [[nodiscard]] double nanoseconds_per_member() const override;
   void train(std::size_t first, std::span<MemberPtr> members, std::size_t worker) override {
@@ -27,6 +28,10 @@ class TreeTrainer final : public Trainer {
 
  private:
   struct Workspace {
+    explicit Workspace(const TreeTrainer& trainer)
+        : encoder(trainer.training_, trainer.categories_, trainer.scale_) {}
+
+    CategoryEncoder encoder;
     Tally tally;
     SampleBuffer buffer;
     SampleRows sample;
@@ -44,6 +49,7 @@ class TreeTrainer final : public Trainer {
   Tree tree_;
   Training training_;
   TargetScale scale_;
+  CategoryColumns categories_;
   // Absent if each member ranks a copy of its own rows.
   std::optional<RankedTable> shared_table_;
   PerWorker<Workspace> workspaces_;

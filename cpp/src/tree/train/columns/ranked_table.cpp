@@ -1,5 +1,6 @@
 #include "tree/train/columns/ranked_table.hpp"
 
+#include "data/sortable_key.hpp"
 #include "runtime/strategy.hpp"
 #include "tree/train/columns/duplicate_columns.hpp"
 
@@ -49,14 +50,11 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
       distinct_(features.columns()),
       sparse_(features.columns()) {
   sort_columns(features, columns, job, [this](const SortedColumn& sorted) {
-    add(sorted);
+    add(sorted, &column_ranks_[sorted.column * rows()]);
     list_if_sparse(sorted);
   });
   std::fill(column_ranks_.end() - kRanksPerLine, column_ranks_.end(), 0);
-  for (const std::size_t distinct : distinct_) {
-    has_many_values_ |= distinct > kFewValues;
-    if (distinct <= kFewValues) most_few_values_ = std::max(most_few_values_, distinct);
-  }
+  for (const std::size_t distinct : distinct_) count_bins(distinct);
   originals_ = find_originals(by_column_, columns);
   const std::size_t dense = std::ranges::count(sparse_, 0U, &SparseColumn::common_rank) -
                             (features.columns() - columns.size());
@@ -64,6 +62,49 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
   // Otherwise a row's cache lines would hold little that is read.
   const bool fills_rows = 8 * (is_sparse() ? dense : columns.size()) > features.columns();
   if (use_strategy(Strategy::ranks_by_row, by_row && fills_rows)) transpose(columns, job);
+}
+
+void RankedTable::reset(const RankedTable& shared, std::size_t columns) {
+  bin_bits_ = shared.bin_bits_;
+  offset_bits_ = shared.offset_bits_;
+  own_values_.resize(checked_product(shared.rows(), columns));
+  column_ranks_.resize(own_values_.size() + kRanksPerLine, 0);
+  features_ = column_major(own_values_.data(), shared.rows(), columns);
+  by_column_ = column_major(column_ranks_.data(), shared.rows(), columns);
+  values_before_.resize(columns);
+  distinct_.resize(columns);
+  most_few_values_ = 0;
+  has_many_values_ = false;
+}
+
+// Cells are often far fewer than rows, so they are what is sorted.
+void RankedTable::set_column(std::size_t column, std::span<const std::uint32_t> rows,
+                             std::span<const std::uint32_t> cells, std::span<const float> values,
+                             Job& job) {
+  std::vector<std::uint32_t> cell_ranks(values.size());
+  for (const std::uint32_t cell : cells) cell_ranks[cell] = 1;
+  Buffer<Keyed> items(2 * values.size());
+  std::size_t used = 0;
+  for (std::uint32_t cell = 0; cell < values.size(); ++cell) {
+    items[used] = keyed(sortable_key<std::uint32_t>(values[cell]), cell);
+    used += cell_ranks[cell];
+  }
+  const std::span<const Keyed> sorted = radix_sort({items.data(), used}, &items[used], job);
+  std::vector<std::uint32_t> order(used);
+  std::vector<std::uint32_t> below(used);
+  for (std::size_t at = 0; at < used; ++at) {
+    order[at] = index_of(sorted[at]);
+    if (at > 0) below[at] = below[at - 1] + (key_of(sorted[at]) != key_of(sorted[at - 1]));
+  }
+  add({column, order, below}, cell_ranks.data());
+  count_bins(distinct_[column]);
+
+  std::uint32_t* const ranks = &column_ranks_[column * this->rows()];
+  float* const own_values = &own_values_[column * this->rows()];
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    ranks[rows[index]] = cell_ranks[cells[index]];
+    own_values[rows[index]] = values[cells[index]];
+  }
 }
 
 // Compares the cache lines read. Rows that fit in the cache stay there for the node's descendants.
@@ -77,8 +118,12 @@ RankLayout RankedTable::layout_for(std::size_t rows, std::size_t columns) const 
   return by_row <= by_column * reuse ? RankLayout::by_row : RankLayout::by_column;
 }
 
-void RankedTable::add(const SortedColumn& sorted) {
-  std::uint32_t* ranks = &column_ranks_[sorted.column * sorted.rows.size()];
+void RankedTable::count_bins(std::size_t distinct) {
+  has_many_values_ |= distinct > kFewValues;
+  if (distinct <= kFewValues) most_few_values_ = std::max(most_few_values_, distinct);
+}
+
+void RankedTable::add(const SortedColumn& sorted, std::uint32_t* ranks) {
   distinct_[sorted.column] = static_cast<std::uint32_t>(sorted.distinct());
   // Gives `first_rank` to the next value, and ranks on until `end_value`.
   const std::uint32_t* rows = sorted.rows.data();

@@ -88,6 +88,13 @@ class RankedTable {
   RankedTable(const Features& features, std::span<const std::uint32_t> columns,
               std::size_t resolution, bool by_row, Job& job);
 
+  // A table that one tree fills for itself: reset() gives it the rows and resolution of `shared`.
+  RankedTable() = default;
+  void reset(const RankedTable& shared, std::size_t columns);
+  // Gives rows[i] the value values[cells[i]], which is finite. Other rows must not be read.
+  void set_column(std::size_t column, std::span<const std::uint32_t> rows,
+                  std::span<const std::uint32_t> cells, std::span<const float> values, Job& job);
+
   [[nodiscard]] std::size_t rows() const { return by_column_.rows; }
   [[nodiscard]] std::size_t columns() const { return by_column_.columns; }
   // Every rank fits in this many bits, and missing has them all set.
@@ -126,13 +133,17 @@ class RankedTable {
   using RankView = MatrixView<std::uint32_t>;
   static constexpr std::size_t kFewValues = 64;
 
-  void add(const SortedColumn& sorted);
+  // Writes the rank of each of the sorted rows.
+  void add(const SortedColumn& sorted, std::uint32_t* ranks);
+  void count_bins(std::size_t distinct);
   void list_if_sparse(const SortedColumn& sorted);
   void transpose(std::span<const std::uint32_t> columns, Job& job);
 
   Features features_;
-  unsigned bin_bits_;
-  unsigned offset_bits_;
+  // What features_ views, in a table of one tree.
+  Buffer<float> own_values_;
+  unsigned bin_bits_ = 0;
+  unsigned offset_bits_ = 0;
   Buffer<std::uint32_t> column_ranks_;
   Buffer<std::uint32_t> row_ranks_;
   RankView by_column_;

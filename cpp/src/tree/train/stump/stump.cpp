@@ -17,7 +17,7 @@ Stump::operator Learner() const {
     if (detail::stump_lanes_take(tree.criterion, training)) {
       return detail::make_lane_trainer(tree, training);
     }
-    return std::make_unique<detail::TreeTrainer>(tree, training);
+    return std::make_unique<detail::TreeTrainer>(tree, training, /*encodes_categories=*/false);
   };
   return {.info = {"stump", {{"criterion", std::string(criterion_name(criterion))}}},
           .accepts_missing = true,
