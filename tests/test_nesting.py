@@ -21,9 +21,10 @@ def blender(member):
     )
 
 
+@pytest.mark.parametrize("sampling", ["uniform", "stratified", "balanced"])
 @pytest.mark.parametrize("in_pipeline", [False, True])
-def test_a_blenders_groups_keep_an_inner_bags_score_honest(in_pipeline):
-    bag = bb.BaggingClassifier(oob_score=True)
+def test_a_blenders_groups_keep_an_inner_bags_score_honest(in_pipeline, sampling):
+    bag = bb.BaggingClassifier(n_estimators=30, sampling=sampling, oob_score=True)
     member = make_pipeline(StandardScaler(), bag) if in_pipeline else bag
     fitted = blender(member).fit(X, y, groups=GROUPS).named_estimators_.inner
     assert (fitted[-1] if in_pipeline else fitted).oob_score_ < 0.7
@@ -35,6 +36,23 @@ def test_a_bags_groups_keep_an_inner_blenders_folds_honest():
     assert max(member.member_scores_[0] for member in bag.estimators_) < 0.8
 
 
-def test_an_inner_bag_that_cannot_draw_groups_still_fits():
+def test_a_stratified_inner_bag_draws_groups_of_several_classes():
+    labels = np.where(np.arange(600) % 6 == 0, 1 - y, y)
+    bag = bb.BaggingClassifier(
+        n_estimators=30, sampling="stratified", oob_score=True, random_state=0
+    )
+    assert blender(bag).fit(X, labels, groups=GROUPS).named_estimators_.inner.oob_score_ < 0.62
+
+
+def test_an_inner_bag_draws_groups_of_one_class_without_being_scored():
     bag = bb.BaggingClassifier(n_estimators=3, sampling="balanced")
-    assert len(blender(bag).fit(X, y, groups=GROUPS).named_estimators_.inner) == 3
+    rows = blender(bag).fit(X, y, groups=GROUPS).named_estimators_.inner.estimators_samples_[0]
+    assert set(np.bincount(GROUPS[np.unique(rows)])) == {0, 6}
+
+
+@pytest.mark.parametrize("sampling", ["balanced", bb.Blocks(5)])
+def test_an_inner_bag_that_cannot_draw_groups_fits_but_gives_no_false_score(sampling):
+    bag, mixed = bb.BaggingClassifier(n_estimators=3, sampling=sampling), np.arange(600) % 2
+    assert len(blender(bag).fit(X, mixed, groups=GROUPS).named_estimators_.inner) == 3
+    with pytest.raises(ValueError, match="group"):
+        blender(bag.set_params(oob_score=True)).fit(X, mixed, groups=GROUPS)

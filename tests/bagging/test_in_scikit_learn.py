@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import AdaBoostClassifier
-from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -56,7 +55,7 @@ class Tagged(ClassifierMixin, BaseEstimator):
 def test_routed_metadata_reaches_the_members_that_ask_for_it():
     member = Tagged().set_fit_request(tag="row").set_predict_proba_request(flip=True)
     model = make_pipeline(bb.BaggingClassifier(member, 3)).fit(X, y, row=np.arange(len(y)))
-    assert_array_equal(model[0].estimators_[0].tag_, np.sort(model[0].estimators_samples_[0]))
+    assert_array_equal(model[0].estimators_[0].tag_, model[0].estimators_samples_[0])
     assert_array_equal(model.predict(X, flip=True), 1 - model.predict(X))
 
 
@@ -79,8 +78,3 @@ def test_a_search_reaches_the_default_tree():
     search = GridSearchCV(bag, {"estimator__max_depth": [1]}, cv=2).fit(X, y)
     assert [tree.get_depth() for tree in search.best_estimator_] == [1] * 5
     assert bag.estimator is None
-
-
-def test_a_scorer_is_refused_as_the_out_of_bag_metric():
-    with pytest.raises(ValueError, match="not a scorer"):
-        bb.BaggingClassifier(oob_score=get_scorer("roc_auc")).fit([[0], [1]], [0, 1])

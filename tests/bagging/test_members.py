@@ -12,14 +12,16 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
+from sklearn.ensemble import StackingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from xgboost import XGBClassifier
 
 import bagblend as bb
 
@@ -83,7 +85,7 @@ def test_a_subclass_is_fitted_in_python_on_the_same_samples_as_native_members(sa
     options = {"sampling": sampling, "max_features": 1, "oob_score": True}
     native, other = (bag_of(m, 20, **options).fit(*IRIS) for m in (bb.StumpClassifier(), Mine()))
     assert other.estimators_[0].mine_
-    assert_array_equal(list(native.estimators_samples_), list(other.estimators_samples_))
+    assert_array_equal(np.sort(list(native.estimators_samples_)), list(other.estimators_samples_))
     assert_array_equal(list(native.estimators_features_), list(other.estimators_features_))
     assert_allclose(native.predict_proba(IRIS[0]), other.predict_proba(IRIS[0]), atol=1e-6)
     assert_allclose(native.oob_decision_function_, other.oob_decision_function_, atol=1e-6)
@@ -140,6 +142,18 @@ def test_a_one_step_pipeline_equals_its_step():
 def test_a_series_or_a_column_counts_as_a_flat_prediction(wrap):
     expected = bag_of(Recorder()).fit(X, y).predict(X)
     assert_array_equal(bag_of(Recorder(wrap)).fit(X, y).predict(X), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        make_pipeline(TargetEncoder(target_type="continuous"), LinearRegression()),
+        StackingRegressor([("line", LinearRegression())], cv=KFold(2, shuffle=True)),
+    ],
+)
+def test_a_members_shuffled_folds_are_seeded(member):
+    bag = bb.BaggingRegressor(member, 2, random_state=0)
+    assert_array_equal(bag.fit(*IRIS).predict(IRIS[0]), bag.fit(*IRIS).predict(IRIS[0]))
 
 
 def test_each_nested_estimator_is_seeded_on_its_own():
@@ -216,7 +230,7 @@ def test_labels_in_forms_that_scikit_learn_refuses_reach_its_members(labels):
 
 @pytest.mark.parametrize("wrap", [lambda member: member, make_pipeline])
 def test_xgboost_takes_any_labels_and_samples_that_lack_a_class(wrap):
-    member = wrap(pytest.importorskip("xgboost").XGBClassifier(n_estimators=3, n_jobs=1))
+    member = wrap(XGBClassifier(n_estimators=3, n_jobs=1))
     features, labels = np.arange(61.0).reshape(-1, 1), np.repeat(["a", "b", "c"], [30, 1, 30])
     bag = bag_of(member, 8).fit(features, labels)
     assert {len(each.classes_) for each in bag} == {2, 3}

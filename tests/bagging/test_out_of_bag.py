@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import LogisticRegression
+from sklearn import metrics
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, mean_absolute_error, r2_score
 from sklearn.tree import DecisionTreeRegressor
 
@@ -159,3 +160,39 @@ def test_a_row_of_weight_zero_has_no_estimate_whatever_it_holds(member, junk):
     bag.fit(np.vstack([[junk], X]), [0, *y], [0] + [1] * 12)
     assert_array_equal(bag.oob_decision_function_, [[np.nan, np.nan], *expected[0]])
     assert bag.oob_score_ == expected[1]
+
+
+@pytest.mark.parametrize("member", [None, LogisticRegression()])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    ("scoring", "expected"),
+    [
+        ("roc_auc", lambda y, p, **w: metrics.roc_auc_score(y, p, **w)),
+        ("neg_log_loss", lambda y, p, **w: -metrics.log_loss(y, p, **w)),
+        (
+            metrics.make_scorer(metrics.f1_score, pos_label="yes"),
+            lambda y, p, **w: metrics.f1_score(y == "yes", p > 0.5, **w),
+        ),
+    ],
+)
+def test_a_scorer_gets_what_it_needs(member, weighted, scoring, expected):
+    rng = np.random.default_rng(0)
+    features, weights = rng.normal(size=(200, 2)), rng.uniform(1, 2, 200) if weighted else None
+    labels = np.where(features[:, 0] > rng.normal(size=200), "yes", "no")
+    bag = bb.BaggingClassifier(member, 8, oob_score=scoring, random_state=0)
+    estimates = bag.fit(features, labels, weights).oob_decision_function_[:, 1]
+    rows = ~np.isnan(estimates)
+    assert not rows.all()
+    weights = weights[rows] if weighted else None
+    assert bag.oob_score_ == pytest.approx(
+        expected(labels[rows], estimates[rows], sample_weight=weights)
+    )
+
+
+def test_an_unsuitable_scorer_is_refused_before_training():
+    class Untrainable(LinearRegression):
+        def fit(self, X, y):
+            raise AssertionError
+
+    with pytest.raises(ValueError, match="cannot score predictions of numbers"):
+        bb.BaggingRegressor(Untrainable(), oob_score="roc_auc").fit(X, y)

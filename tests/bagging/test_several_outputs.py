@@ -66,9 +66,16 @@ def test_warm_start_refuses_another_number_of_outputs(y):
         fitted.set_params(n_estimators=3).fit(X, y)
 
 
-def test_what_needs_one_output_says_so(tmp_path):
-    fitted = bag(2).fit(X[:100], Y[:100])
-    with pytest.raises(ValueError, match="not several outputs"):
-        fitted.save(tmp_path / "model.bag")
+def test_saving_and_loading_change_nothing(tmp_path):
+    fitted = bag(oob_score="neg_mean_absolute_error").fit(X, Y)
+    fitted.save(tmp_path / "model.bag")
+    loaded = bb.load(tmp_path / "model.bag")
+    assert (loaded.oob_score, loaded.oob_score_) == (fitted.oob_score, fitted.oob_score_)
+    assert_array_equal(loaded.predict(X), fitted.predict(X))
+    assert_array_equal(loaded.oob_prediction_, fitted.oob_prediction_)
+    assert_array_equal(loaded.predict_interval(X), fitted.predict_interval(X))
+
+
+def test_learning_weights_needs_one_output():
     with pytest.raises(ValueError, match="for one output"):
-        fitted.fit_weights(X[100:], Y[100:])
+        bag(2).fit(X[:100], Y[:100]).fit_weights(X[100:], Y[100:])

@@ -36,7 +36,7 @@ ENSEMBLES = {
 
 
 def bits(bag):
-    return pickle.dumps(bag._model.bag)
+    return pickle.dumps(bag._model.bags)
 
 
 def fit_on(client, model, *data, **named):

@@ -114,6 +114,13 @@ def test_blocks_are_runs_that_cover_all_rows_evenly(with_replacement):
     np.testing.assert_allclose(drawn.mean(axis=0), 45 / 60, atol=0.05)
 
 
+def test_a_group_of_several_classes_is_stratified_as_its_rarest():
+    groups, strata = np.arange(60) // 3, np.isin(np.arange(60), [1, 5])
+    drawn = counts(make_plan(scheme="stratified", strata=strata, groups=groups))
+    np.testing.assert_array_equal(drawn, drawn[:, ::3][:, groups])
+    assert (drawn[:, strata].sum(axis=1) == 2).all()
+
+
 def test_a_plan_survives_pickling():
     plan = make_plan(weights=np.arange(60.0), strata=STRATA, scheme="stratified", columns=3)
     copy = pickle.loads(pickle.dumps(plan))
@@ -128,7 +135,7 @@ def test_a_plan_survives_pickling():
         ({"scheme": "balanced"}, "need class labels"),
         ({"scheme": "balanced", "strata": STRATA, "size": 2}, "cannot hold all 3 classes"),
         ({"scheme": "balanced", "strata": STRATA, "size": 30, "with_replacement": False}, "has 5"),
-        ({"scheme": "stratified", "strata": STRATA, "groups": np.arange(60) % 2}, "one class"),
+        ({"scheme": "balanced", "strata": STRATA, "groups": np.arange(60) % 2}, "one class"),
         ({"scheme": "blocks", "block_length": 2, "groups": STRATA}, "Use one of them"),
         ({"scheme": "blocks", "block_length": 61}, "block length"),
     ],

@@ -109,10 +109,10 @@ def test_a_bag_with_the_default_criterion_of_cpp_can_grow(kind, tmp_path):
         '{"label_dtype": 8}',
     ],
 )
-def test_unsound_notes_are_refused(notes, tmp_path):
-    native = bb.BaggingClassifier(n_estimators=2).fit(X, y + 1)._model.bag
+def test_unsound_metadata_is_refused(notes, tmp_path):
+    native = bb.BaggingClassifier(n_estimators=2).fit(X, y + 1)._model.native_bag
     _core.save([native.with_metadata({"python": notes}, {})], tmp_path / "bag")
-    with pytest.raises(ValueError, match="notes are damaged"):
+    with pytest.raises(ValueError, match="metadata is damaged"):
         bb.load(tmp_path / "bag")
 
 

@@ -104,6 +104,11 @@ std::size_t Sampler::form_pools(std::size_t count, std::vector<std::uint32_t> un
 void Sampler::form_groups() {
   std::stable_sort(kept_.begin(), kept_.end(),
                    [&](std::uint32_t a, std::uint32_t b) { return groups_[a] < groups_[b]; });
+  std::map<std::int32_t, std::size_t> class_sizes;
+  if (!strata_.empty()) {
+    for (const std::uint32_t row : kept_) ++class_sizes[strata_[row]];
+  }
+  const auto rarity = [&](std::int32_t label) { return std::pair{class_sizes[label], label}; };
   std::vector<std::int32_t> group_strata;
   std::size_t largest_group = 0;
   for (std::uint32_t at = 0; at < kept_.size(); ++at) {
@@ -113,10 +118,12 @@ void Sampler::form_groups() {
       if (!strata_.empty()) group_strata.push_back(strata_[row]);
     }
     largest_group = std::max<std::size_t>(largest_group, at + 1 - group_starts_.back());
-    require(strata_.empty() || strata_[row] == group_strata.back(),
-            "stratified and balanced sampling need each group to be of one class, but the group of "
-            "row ",
-            row, " holds several. Use uniform sampling.");
+    if (strata_.empty() || strata_[row] == group_strata.back()) continue;
+    require(sampling_.scheme != Scheme::balanced,
+            "balanced sampling needs each group to be of one class, but the group of row ", row,
+            " holds several. Use stratified or uniform sampling.");
+    // The group counts as its rarest class, which keeps that class in every sample.
+    if (rarity(strata_[row]) < rarity(group_strata.back())) group_strata.back() = strata_[row];
   }
   const std::size_t count = group_starts_.size();
   group_starts_.push_back(static_cast<std::uint32_t>(kept_count_));

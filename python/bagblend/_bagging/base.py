@@ -2,37 +2,42 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import process_routing
 
 from bagblend import _core
 from bagblend._bagging.held_out import require_held_out
-from bagblend._bagging.member_set import LazySequence, MemberSet, Order
+from bagblend._bagging.members import FitRequest, FittedMembers, LazySequence
+from bagblend._bagging.model_file import Metadata, with_metadata
 from bagblend._bagging.native_members import NativeMembers
-from bagblend._bagging.notes import with_notes
 from bagblend._bagging.other_members import OtherMembers
-from bagblend._bagging.out_of_bag import score_out_of_bag
-from bagblend._bagging.parameters import check_parameters, member_set_for
-from bagblend._bagging.routing import make_router, route
-from bagblend._bagging.sampling import Blocks, make_sampling
+from bagblend._bagging.out_of_bag import OutOfBag, check_oob_score, score_out_of_bag
+from bagblend._bagging.routing import asks_for_groups, make_router
+from bagblend._bagging.sampling import Blocks, SamplingParameters, takes_every_row
 from bagblend._bagging.warm_start import check_warm_start
 from bagblend._dask import in_memory
 from bagblend._estimator import Estimator
-from bagblend._execution import RandomState, progress_bar, resolve_seed
-from bagblend._learners import PocketClassifier, is_native
-from bagblend._parameters import is_integer
+from bagblend._execution import RandomState, native_threads, progress_bar, resolve_seed
+from bagblend._learners import is_native
+from bagblend._members import routing_enabled
+from bagblend._parameters import check_count, check_flag, is_integer
+from bagblend._scoring import Scoring
 from bagblend.rules import Rule
 from bagblend.rules._outputs import Outputs
 from bagblend.rules._resolve import learn_blend
 
 
 class Bagging(Estimator, metaclass=ABCMeta):
-    """The base of `BaggingClassifier` and `BaggingRegressor`."""
+    """The base of `BaggingClassifier` and `BaggingRegressor`.
+
+    A subclass with other parameters overrides `_member_estimator` and `_sampling_parameters`.
+    """
 
     # As in scikit-learn's bagging, routed weights arrive unasked and routed groups do not.
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": False}
@@ -51,7 +56,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
         bootstrap: bool = True,
         bootstrap_features: bool = False,
         sampling: str | Blocks = "uniform",
-        oob_score: bool | Callable[..., float] = False,
+        oob_score: bool | Scoring = False,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: RandomState = None,
@@ -84,21 +89,24 @@ class Bagging(Estimator, metaclass=ABCMeta):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            Other libraries' members get their rows in the same kind of container.
         y : array-like of shape (n_rows,), or (n_rows, n_outputs) for regression
+            Labels or targets.
         sample_weight : array-like of shape (n_rows,), optional
             Each row's chance of being drawn; without replacement, the members' own weights.
             Rows of weight zero are dropped.
         groups : array-like of shape (n_rows,), optional
             Whole groups are drawn, and ``max_samples`` counts groups.
         **fit_params
-            For the members' ``fit``. Those with an entry a row are sampled with the rows.
+            For the members' ``fit``. Those with an entry per row are sampled with the rows, and
+            those that refer to columns are cut to each member's.
 
         Returns
         -------
         self
         """
         with self._all_or_nothing():
-            self._fit(X, y, sample_weight, groups, route(self, "fit", fit_params, groups))
+            self._fit(X, y, sample_weight, groups, fit_params)
         return self
 
     @in_memory
@@ -118,17 +126,30 @@ class Bagging(Estimator, metaclass=ABCMeta):
         X_val : array, sparse matrix or frame of shape (n_rows, n_columns)
             The training data is refused.
         y_val : array-like of shape (n_rows,)
+            Their labels or targets.
         rule : {"linear", "greedy", "best", "uniform"} or rule, default="linear"
             Any rule of `bagblend.rules` that gives each member one weight. "linear" is
             ``Linear(fit_intercept=True)``, since weak members need the intercept.
-        sample_weight, groups : array-like of shape (n_rows,), optional
-            As for the rule's ``fit``.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts in the rule's loss.
+        groups : array-like of shape (n_rows,), optional
+            Rows of one group stay together when the rule cross-validates its penalty.
 
         Returns
         -------
         self
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True)
+        >>> bag = bb.BaggingRegressor(bb.StumpRegressor(), max_features=1, random_state=0)
+        >>> uniform = bag.fit(X[:200], y[:200]).score(X[350:], y[350:])
+        >>> bag.fit_weights(X[200:350], y[200:350]).score(X[350:], y[350:]) > uniform
+        True
         """
-        table = self._check_table(X_val, documents=type(self._members) is OtherMembers)
+        table = self._check_table(X_val, documents=self._members.takes_documents)
         require_held_out(self, table, y_val, sample_weight, rule)
         outputs = self._member_outputs(table)
         blend = learn_blend(rule, outputs, y_val, sample_weight, groups)
@@ -143,15 +164,14 @@ class Bagging(Estimator, metaclass=ABCMeta):
         path : str or path
             If saving fails, a file already there stays whole.
         """
-        members = self._members
-        if not isinstance(members, NativeMembers):
-            native = is_native(self.estimator_)
-            held = "several outputs" if native else type(self.estimator_).__name__
+        bags = self._members.core_bags
+        if not bags:
             raise ValueError(
-                f"A model file holds only native members of one output, not {held}. "
+                f"A model file holds only native members, not {type(self.estimator_).__name__}. "
                 "Save this bag with pickle or skops."
             )
-        _core.save([with_notes(self, members.bag)], path)
+        metadata = Metadata(self.get_params(deep=False), self._classes, self._out_of_bag())
+        _core.save(with_metadata(bags, metadata), path)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. ``estimator__x`` reaches the default tree too."""
@@ -162,53 +182,100 @@ class Bagging(Estimator, metaclass=ABCMeta):
         return self
 
     def _fit(self, X: Any, y: Any, weights: Any, groups: Any, params: Mapping[str, Any]) -> None:
-        estimator = check_parameters(self)
-        earlier = self.__dict__.get("_model") if self.warm_start else None
-        table = self._check_table(X, reset=earlier is None, documents=not is_native(estimator))
+        estimator = self._checked_estimator()
+        kind: type[FittedMembers] = NativeMembers if is_native(estimator) else OtherMembers
+        if groups is not None and routing_enabled() and asks_for_groups(estimator):
+            params = {**params, "groups": groups}
+        earlier: FittedMembers | None = self.__dict__.get("_model") if self.warm_start else None
+        table = self._check_table(X, reset=earlier is None, documents=kind.takes_documents)
         data = self._check_training_data(table, y, weights, groups, multi_output=True)
-        estimator = self._make_template(estimator)
-        kind = member_set_for(estimator, data)
-        if params and is_native(estimator):
-            raise TypeError(f"{type(estimator).__name__}.fit does not take {sorted(params)}.")
+        scorer = check_oob_score(self.oob_score, data)
         keeps_seed = earlier is not None and not is_integer(self.random_state)
-        order = Order(
-            estimator,
+        request = FitRequest(
+            kind.template(estimator),
             data,
-            make_sampling(self, data),
-            self._model.plan.seed if keeps_seed else resolve_seed(self.random_state),
+            self._sampling_parameters().to_core(data),
+            self._members.plan.seed if keeps_seed else resolve_seed(self.random_state),
             range(0 if earlier is None else len(earlier), self.n_estimators),
             self._resolve_voting(estimator),
-            params,
+            self._route("fit", params),
         )
+        if scorer and takes_every_row(request.sampling):
+            raise ValueError(
+                "oob_score needs rows that members leave out, but bootstrap=False gives every "
+                "member every row. Set bootstrap=True, or lower max_samples."
+            )
         if earlier is not None:
-            check_warm_start(self, order, kind)
-        if order.members:
-            with progress_bar(len(order.members), self.verbose) as on_progress:
-                self._set_model(kind.train(order, earlier, self.n_jobs, on_progress), data.classes)
-            self.estimator_ = estimator
-        self._forget("oob_score_", self._oob_attribute, "_oob_residuals")
-        if self.oob_score:
-            estimates = self._members.out_of_bag(table, self.n_jobs)
-            metric = self.oob_score if callable(self.oob_score) else None
-            self.oob_score_ = score_out_of_bag(estimates, data, metric)
-            setattr(self, self._oob_attribute, estimates)
-            if data.classes is None:
-                self._oob_residuals = data.y - estimates
+            same = type(earlier) is kind and earlier.can_grow(self.estimator_, estimator)
+            check_warm_start(
+                earlier, self._classes, request, same_estimator=same, scored=bool(scorer)
+            )
+        if request.members:
+            with progress_bar(len(request.members), self.verbose) as on_progress:
+                members = kind.train(request, earlier, self.n_jobs, on_progress)
+            self._set_model(members, data.classes)
+            self.estimator_ = request.estimator
+        results = None
+        if scorer:
+            results = score_out_of_bag(self._members.out_of_bag(table, self.n_jobs), data, scorer)
+        self._set_out_of_bag(results)
+
+    def _checked_estimator(self) -> Any:
+        """Check the parameters that do not depend on the data, and return the estimator to bag."""
+        check_count("n_estimators", self.n_estimators)
+        check_flag("warm_start", self.warm_start)
+        native_threads(self.n_jobs)
+        estimator = self._member_estimator()
+        if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+            raise ValueError(
+                f"estimator must be an object, such as TreeClassifier(), not {estimator!r}."
+            )
+        task = get_tags(estimator).estimator_type
+        if task in ("classifier", "regressor") and task != get_tags(self).estimator_type:
+            raise ValueError(f"{type(estimator).__name__} is a {task}. Use Bagging{task.title()}.")
+        return estimator
+
+    def _member_estimator(self) -> Any:
+        """Return the estimator of which the members are copies."""
+        return self._default_estimator() if self.estimator is None else self.estimator
+
+    def _sampling_parameters(self) -> SamplingParameters:
+        return SamplingParameters(
+            self.max_samples,
+            self.max_features,
+            self.bootstrap,
+            self.bootstrap_features,
+            self.sampling,
+        )
 
     def _wants_groups(self, y: NDArray[Any], groups: NDArray[np.int32]) -> bool:
         """Tell whether an ensemble that holds this bag should hand its groups on."""
-        if self.oob_score or self.sampling == "uniform":
-            return True
-        return self.sampling in ("stratified", "balanced") and len(
-            set(zip(groups.tolist(), y.tolist(), strict=True))
-        ) == len(np.unique(groups))
+        # An out-of-bag score that ignored them would be wrong, so it is better refused.
+        return bool(self.oob_score) or self._sampling_parameters().can_draw_groups(y, groups)
 
-    def _estimator_or_default(self) -> Any:
-        return self._default_estimator() if self.estimator is None else self.estimator
+    def _set_out_of_bag(self, results: OutOfBag | None) -> None:
+        self._forget("oob_score_", self._oob_attribute, "_oob_residuals")
+        if results is not None:
+            self.oob_score_ = results.score
+            setattr(self, self._oob_attribute, results.estimates)
+            self._oob_residuals = results.residuals
 
-    def _make_template(self, estimator: Any) -> Any:
-        """Return the unfitted estimator of which the members are copies."""
-        return estimator._unfitted_copy() if is_native(estimator) else clone(estimator)
+    def _out_of_bag(self) -> OutOfBag | None:
+        if "oob_score_" not in self.__dict__:
+            return None
+        residuals = self.__dict__.get("_oob_residuals")
+        return OutOfBag(self.oob_score_, getattr(self, self._oob_attribute), residuals)
+
+    def _member_methods(self) -> dict[str, str]:
+        """Return, for each method of the bag, the method of the members that it calls."""
+        return {"fit": "fit", "predict": "predict"}
+
+    def _route(self, caller: str, params: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return the keywords for the members' method that the bag's method ``caller`` uses."""
+        if not params or not routing_enabled():
+            return params
+        routed = process_routing(self, caller, **params)
+        return dict(routed.estimator[self._member_methods()[caller]])
 
     @abstractmethod
     def _member_outputs(self, X: Any) -> Outputs:
@@ -219,26 +286,32 @@ class Bagging(Estimator, metaclass=ABCMeta):
         """Return "soft" or "hard"."""
 
     @property
-    def _members(self) -> MemberSet:
-        members: MemberSet = self._fitted_model()
+    def _members(self) -> FittedMembers:
+        members: FittedMembers = self._fitted_model()
         return members
 
-    def _predict(self, method: Any, caller: str, X: Any, params: Mapping[str, Any]) -> NDArray[Any]:
-        """Run a method of the member set on ``X``, for the public method ``caller``."""
-        table = self._check_table(X, documents=type(self._model) is OtherMembers)
-        routed = route(self, caller, params) if params else params
-        result: NDArray[Any] = method(table, self.n_jobs, **routed)
-        return result
+    @property
+    def _classes(self) -> NDArray[Any] | None:
+        return self.__dict__.get("classes_")
+
+    def _predict(
+        self, method: Callable[..., NDArray[Any]], caller: str, X: Any, params: Mapping[str, Any]
+    ) -> NDArray[Any]:
+        """Run a method of the members on ``X``, for the public method ``caller``."""
+        table = self._check_table(X, documents=self._model.takes_documents)
+        return method(table, self.n_jobs, **self._route(caller, params))
 
     @property
     def estimators_(self) -> Sequence[Any]:
         """The fitted members. Member t takes the columns ``estimators_features_[t]``."""
-        return self._members.estimators(self.estimator_, self.__dict__.get("classes_"))
+        members = self._members
+        member = partial(members.estimator, template=self.estimator_, classes=self._classes)
+        return LazySequence(len(members), member)
 
     @property
     def estimators_samples_(self) -> Sequence[NDArray[np.int32]]:
         """Each member's rows, with their repeats, drawn again from the seed on request."""
-        return LazySequence(len(self._members), self._members.plan.rows)
+        return LazySequence(len(self._members), self._members.sample)
 
     @property
     def estimators_features_(self) -> Sequence[NDArray[np.intp]]:
@@ -257,17 +330,14 @@ class Bagging(Estimator, metaclass=ABCMeta):
     def intercept_(self) -> Any:
         """What `fit_weights` adds to the weighted sum, else 0: a float, or one for each class."""
         learned = self._members.blend.intercept
-        if "classes_" in self.__dict__:
+        if self._classes is not None:
             return learned if learned.size else np.zeros(self.n_classes_)
         return float(learned.sum())
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """The members' importances averaged by the size of their weights, of shape (n_columns,)."""
-        members = self._members
-        if isinstance(self.estimator_, PocketClassifier):
-            raise AttributeError("A bag of pockets has no feature_importances_.")
-        return members.feature_importances()
+        return self._members.feature_importances()
 
     def __len__(self) -> int:
         return len(self._members)
@@ -280,9 +350,9 @@ class Bagging(Estimator, metaclass=ABCMeta):
 
     def get_metadata_routing(self) -> Any:
         """Return the router that says which metadata the bag and its members take."""
-        return make_router(self)
+        return make_router(self, self._member_estimator(), self._member_methods())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self._estimator_or_default()).input_tags
+        tags.input_tags = get_tags(self._member_estimator()).input_tags
         return tags

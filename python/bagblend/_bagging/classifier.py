@@ -1,11 +1,9 @@
 """The bag of classifiers."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import RegressorMixin
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
@@ -15,6 +13,7 @@ from bagblend._estimator import Classifier, log_of
 from bagblend._execution import RandomState
 from bagblend._learners import TreeClassifier
 from bagblend._parameters import check_choice
+from bagblend._scoring import Scoring
 from bagblend.rules._outputs import Outputs, Probabilities, Votes
 
 
@@ -27,10 +26,11 @@ class BaggingClassifier(Classifier, Bagging):
         `TreeClassifier` by default. Native learners train in C++; any other scikit-learn-style
         classifier trains through joblib, on the same samples.
     n_estimators : int, default=100
+        The number of members.
     max_samples : int or float, optional
-        Draws a member: a count, or a multiple of the number of rows. By default, as many as rows.
+        Draws per member: a count, or a multiple of the number of rows. By default, as many as rows.
     max_features : int or float, default=1.0
-        Columns a member: a count, or a share. So 1 is one column, and 1.0 is all of them.
+        Columns per member: a count, or a share. So 1 is one column, and 1.0 is all of them.
     bootstrap : bool, default=True
         Draw rows with replacement.
     bootstrap_features : bool, default=False
@@ -41,15 +41,17 @@ class BaggingClassifier(Classifier, Bagging):
     voting : {"auto", "soft", "hard"}, default="auto"
         Average probabilities ("soft") or count votes ("hard"). "auto" is soft if members have
         probabilities. A tie goes to the first class.
-    oob_score : bool or callable, default=False
-        Score each row with the members that left it out: by accuracy, or by
-        ``metric(y_true, y_pred)``.
+    oob_score : bool, str or callable, default=False
+        Score each row with the members that left it out. True is accuracy. A scikit-learn metric's
+        name, such as "roc_auc", or a scorer gets probabilities if it needs them. A function
+        ``metric(y_true, y_pred)`` gets labels.
     warm_start : bool, default=False
         Keep the fitted members and add to them. The result equals fitting all at once.
     n_jobs : int, optional
         None is every core for native learners, and joblib's default for others. It never changes
         a result.
     random_state : int, RandomState or Generator, optional
+        Seeds the samples and the members. An integer gives the same bag as in C++.
     verbose : int, default=0
         Show a progress bar.
 
@@ -66,6 +68,17 @@ class BaggingClassifier(Classifier, Bagging):
         Only with ``oob_score``. NaN if a whole class, or over half the weight, has no estimate.
     oob_decision_function_ : ndarray of shape (n_rows, n_classes)
         Only with ``oob_score``. Out-of-bag probabilities; NaN for a row that no member left out.
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> bag = bb.BaggingClassifier(oob_score="roc_auc", random_state=0).fit(X, y)
+    >>> round(bag.oob_score_, 2)
+    0.99
+    >>> bag.predict_proba(X[:3]).shape
+    (3, 2)
     """
 
     _default_estimator = TreeClassifier
@@ -82,7 +95,7 @@ class BaggingClassifier(Classifier, Bagging):
         bootstrap_features: bool = False,
         sampling: str | Blocks = "uniform",
         voting: str = "auto",
-        oob_score: bool | Callable[..., float] = False,
+        oob_score: bool | Scoring = False,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: RandomState = None,
@@ -111,6 +124,7 @@ class BaggingClassifier(Classifier, Bagging):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
         **params
             For the members' predicting method.
 
@@ -128,6 +142,7 @@ class BaggingClassifier(Classifier, Bagging):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
         **params
             For the members' predicting method.
 
@@ -139,7 +154,19 @@ class BaggingClassifier(Classifier, Bagging):
 
     @per_partition
     def predict_log_proba(self, X: Any, **params: Any) -> NDArray[np.float64]:
-        """Return the logarithm of `predict_proba`, of shape (n_rows, n_classes)."""
+        """Return the logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
+        **params
+            For the members' predicting method.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+        """
         return log_of(self.predict_proba(X, **params))
 
     @per_partition
@@ -153,6 +180,7 @@ class BaggingClassifier(Classifier, Bagging):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
         **params
             For the members' predicting method.
 
@@ -170,6 +198,7 @@ class BaggingClassifier(Classifier, Bagging):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
 
         Returns
         -------
@@ -186,10 +215,14 @@ class BaggingClassifier(Classifier, Bagging):
         )
         return (Probabilities if soft else Votes)(values, self.classes_, n_jobs=self.n_jobs)
 
-    def _make_template(self, estimator: Any) -> Any:
-        if isinstance(estimator, RegressorMixin):
-            raise ValueError(f"{type(estimator).__name__} is a regressor. Use BaggingRegressor.")
-        return super()._make_template(estimator)
+    def _member_methods(self) -> dict[str, str]:
+        estimator = self._member_estimator()
+        soft = self.voting != "hard" and hasattr(estimator, "predict_proba")
+        callers = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+        methods = {"fit": "fit"} | dict.fromkeys(callers, "predict_proba" if soft else "predict")
+        if hasattr(estimator, "decision_function"):
+            methods["decision_function"] = "decision_function"
+        return methods
 
     def _resolve_voting(self, estimator: Any) -> str:
         voting = check_choice("voting", self.voting, ("auto", "soft", "hard"))
@@ -203,7 +236,7 @@ class BaggingClassifier(Classifier, Bagging):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        member = get_tags(self._estimator_or_default()).classifier_tags
+        member = get_tags(self._member_estimator()).classifier_tags
         if member is not None:
             tags.classifier_tags.poor_score = member.poor_score
             tags.classifier_tags.multi_class = member.multi_class

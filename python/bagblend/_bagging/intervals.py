@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
 from bagblend import _core
-from bagblend._bagging.member_set import MemberSet
+from bagblend._bagging.members import FittedMembers
 from bagblend._execution import native_threads
 from bagblend._inputs import count_rows, take_rows
 
@@ -17,7 +17,7 @@ _BLOCK_CELLS = 2**22
 
 
 def jackknife_intervals(
-    members: MemberSet,
+    members: FittedMembers,
     residuals: NDArray[np.float64] | None,
     level: float,
     table: Any,

@@ -1,28 +1,28 @@
 """Trains a bag in the core: in one call, or on a cluster as ranges of members."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from sklearn.utils import gen_even_slices
 
 from bagblend import _core
-from bagblend._bagging.member_set import Order
-from bagblend._execution import native_threads
+from bagblend._bagging.members import FitRequest
+from bagblend._execution import OnProgress, native_threads, progress_bar
 from bagblend._native import make_datasets, noted_times
 from bagblend._tasks import cluster_slots, run_tasks
 
 # Each range sorts the columns again, so they are few: enough to share out a dead worker's.
-_RANGES_A_SLOT = 2
+_RANGES_PER_SLOT = 2
 
 
 def train_bags(
-    order: Order,
+    request: FitRequest,
     earlier: Sequence[_core.Bag],
     n_jobs: int | None,
-    on_progress: Callable[[int], object] | None,
+    on_progress: OnProgress,
 ) -> list[_core.Bag]:
-    """Return, for each output, any ``earlier`` members followed by those ordered."""
-    datasets, features = make_datasets(order.data, order.estimator)
+    """Return, for each output, any ``earlier`` members followed by those requested."""
+    datasets, features = make_datasets(request.data, request.estimator)
     if earlier and (
         features.categories != earlier[0].schema.categories
         or noted_times(earlier[0]) not in (None, features.times)
@@ -32,9 +32,9 @@ def train_bags(
             "Set warm_start=False to start again."
         )
     if slots := cluster_slots(n_jobs):
-        bags = _fit_on_cluster(order, slots, n_jobs, on_progress)
+        bags = _fit_on_cluster(request, slots, n_jobs, on_progress)
     else:
-        bags = _fit(order, datasets, order.members, n_jobs, on_progress)
+        bags = _fit(request, datasets, request.members, n_jobs, on_progress)
     if earlier:
         pairs = zip(earlier, bags, strict=True)
         bags = [_core.join([old.with_blend(new.blend), new]) for old, new in pairs]
@@ -42,30 +42,31 @@ def train_bags(
 
 
 def _fit_on_cluster(
-    order: Order, slots: int, n_jobs: int | None, on_progress: Callable[[int], object] | None
+    request: FitRequest, slots: int, n_jobs: int | None, on_progress: OnProgress
 ) -> list[_core.Bag]:
-    order.estimator._core_learner()  # Refuses bad parameters before the data travels.
-    slices = gen_even_slices(len(order.members), slots * _RANGES_A_SLOT)
-    ranges = [order.members[part] for part in slices]
+    request.estimator._core_learner()  # Refuses bad parameters before the data travels.
+    slices = gen_even_slices(len(request.members), slots * _RANGES_PER_SLOT)
+    ranges = [request.members[part] for part in slices]
     parts = []
-    for bags in run_tasks(partial(_fit_on_worker, order), ranges, n_jobs):
+    for bags in run_tasks(partial(_fit_on_worker, request), ranges, n_jobs):
         parts.append(bags)
         if on_progress is not None:
-            on_progress(bags[0].first_member + bags[0].size - order.members.start)
+            on_progress(bags[0].first_member + bags[0].size - request.members.start)
     return [_core.join(list(one_output)) for one_output in zip(*parts, strict=True)]
 
 
-def _fit_on_worker(order: Order, members: range) -> list[_core.Bag]:
-    datasets, _ = make_datasets(order.data, order.estimator)
-    return _fit(order, datasets, members)
+def _fit_on_worker(request: FitRequest, members: range) -> list[_core.Bag]:
+    datasets, _ = make_datasets(request.data, request.estimator)
+    with progress_bar(len(members), verbose=0) as on_progress:
+        return _fit(request, datasets, members, None, on_progress)
 
 
 def _fit(
-    order: Order,
+    request: FitRequest,
     datasets: Sequence[_core.Dataset],
     members: range,
-    n_jobs: int | None = None,
-    on_progress: Callable[[int], object] | None = None,
+    n_jobs: int | None,
+    on_progress: OnProgress,
 ) -> list[_core.Bag]:
     bags: list[_core.Bag] = []
 
@@ -76,11 +77,11 @@ def _fit(
     for dataset in datasets:
         bag = _core.fit_bag(
             dataset,
-            order.estimator._core_learner(),
+            request.estimator._core_learner(),
             members=len(members),
-            seed=order.seed,
-            sampling=order.sampling,
-            voting=order.voting,
+            seed=request.seed,
+            sampling=request.sampling,
+            voting=request.voting,
             first_member=members.start,
             threads=native_threads(n_jobs),
             on_progress=None if on_progress is None else report,

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
@@ -26,13 +25,29 @@ class BaggingRegressor(Regressor, Bagging):
         regressor trains through joblib, on the same samples. Given several outputs, a native
         learner is fitted once for each, as in a bag of that output alone.
     n_estimators : int, default=100
+        The number of members.
+    max_samples : int or float, optional
+        Draws per member: a count, or a multiple of the number of rows. By default, as many as rows.
+    max_features : int or float, default=1.0
+        Columns per member: a count, or a share. So 1 is one column, and 1.0 is all of them.
+    bootstrap : bool, default=True
+        Draw rows with replacement.
+    bootstrap_features : bool, default=False
+        Draw columns with replacement.
     sampling : "uniform" or Blocks, default="uniform"
-    oob_score : bool or callable, default=False
-        Score each row with the members that left it out: by R², or by ``metric(y_true, y_pred)``.
-    max_samples, max_features, bootstrap, bootstrap_features
-        As in `BaggingClassifier`.
-    warm_start, n_jobs, random_state, verbose
-        As in `BaggingClassifier`.
+        Draw single rows, or runs of consecutive rows for a time series.
+    oob_score : bool, str or callable, default=False
+        Score each row with the members that left it out. True is R². Also takes a scikit-learn
+        metric's name, a scorer, or a function ``metric(y_true, y_pred)``.
+    warm_start : bool, default=False
+        Keep the fitted members and add to them. The result equals fitting all at once.
+    n_jobs : int, optional
+        None is every core for native learners, and joblib's default for others. It never changes
+        a result.
+    random_state : int, RandomState or Generator, optional
+        Seeds the samples and the members. An integer gives the same bag as in C++.
+    verbose : int, default=0
+        Show a progress bar.
 
     Attributes
     ----------
@@ -45,6 +60,17 @@ class BaggingRegressor(Regressor, Bagging):
         Only with ``oob_score``. NaN if over half the weight has no estimate.
     oob_prediction_ : ndarray of shape (n_rows,) or (n_rows, n_outputs)
         Only with ``oob_score``. NaN for a row that no member left out.
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> bag = bb.BaggingRegressor(oob_score=True, random_state=0).fit(X, y)
+    >>> round(bag.oob_score_, 1)
+    0.4
+    >>> bag.predict(X[:3]).shape
+    (3,)
     """
 
     _default_estimator = TreeRegressor
@@ -57,6 +83,7 @@ class BaggingRegressor(Regressor, Bagging):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
         **params
             For the members' ``predict``.
 
@@ -73,6 +100,7 @@ class BaggingRegressor(Regressor, Bagging):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
 
         Returns
         -------
@@ -91,6 +119,7 @@ class BaggingRegressor(Regressor, Bagging):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
         level : float, default=0.9
             The share of targets to cover, from 0.5 to below 1.
 
@@ -109,16 +138,11 @@ class BaggingRegressor(Regressor, Bagging):
             raise ValueError("Weights are learned for one output. Fit a bag for each output.")
         return Numbers(self.predict_members(X), n_jobs=self.n_jobs)
 
-    def _make_template(self, estimator: Any) -> Any:
-        if isinstance(estimator, ClassifierMixin):
-            raise ValueError(f"{type(estimator).__name__} is a classifier. Use BaggingClassifier.")
-        return super()._make_template(estimator)
-
     def _resolve_voting(self, estimator: Any) -> str:
         return "soft"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        member = get_tags(self._estimator_or_default()).regressor_tags
+        member = get_tags(self._member_estimator()).regressor_tags
         tags.regressor_tags.poor_score = member is not None and member.poor_score
         return tags

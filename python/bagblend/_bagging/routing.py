@@ -1,51 +1,33 @@
-"""Passes metadata on to a bag's members, with scikit-learn's routing on or off."""
+"""Passes metadata on to a bag's members under scikit-learn's routing."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import (
     MetadataRequest,
     MetadataRouter,
     MethodMapping,
     get_routing_for_object,
-    process_routing,
 )
 
-from bagblend._members import routing_enabled
 
+def make_router(owner: BaseEstimator, member: Any, methods: Mapping[str, str]) -> MetadataRouter:
+    """Return a bag's own requests together with its members'.
 
-def make_router(bag: Any) -> Any:
-    """Return the bag's own requests together with its members'."""
+    ``methods`` gives, for each method of the bag, the method of the members that it calls.
+    """
     mapping = MethodMapping()
-    for caller, callee in _member_methods(bag).items():
+    for caller, callee in methods.items():
         mapping.add(caller=caller, callee=callee)
-    members = get_routing_for_object(bag._estimator_or_default())
-    if isinstance(members, MetadataRequest) and members.fit.requests.get("sample_weight") is None:
+    requests = get_routing_for_object(member)
+    if isinstance(requests, MetadataRequest) and requests.fit.requests.get("sample_weight") is None:
         # Left unset, it would draw weights into a bag that has declined them.
-        members.fit.add_request(param="sample_weight", alias=False)
-    router = MetadataRouter(owner=bag).add_self_request(bag)
-    return router.add(estimator=members, method_mapping=mapping)
+        requests.fit.add_request(param="sample_weight", alias=False)
+    router = MetadataRouter(owner=owner).add_self_request(owner)
+    return router.add(estimator=requests, method_mapping=mapping)
 
 
-def route(
-    bag: Any, caller: str, params: Mapping[str, Any], groups: Any = None
-) -> Mapping[str, Any]:
-    """Return the keywords for the members' method that the bag's method ``caller`` uses."""
-    if not (params or groups is not None) or not routing_enabled():
-        return params
-    members = get_routing_for_object(bag._estimator_or_default())
-    if groups is not None and members.consumes("fit", ["groups"]):
-        params = {**params, "groups": groups}
-    return dict(process_routing(bag, caller, **params).estimator[_member_methods(bag)[caller]])
-
-
-def _member_methods(bag: Any) -> dict[str, str]:
-    methods = {"fit": "fit", "predict": "predict"}
-    if hasattr(bag, "predict_proba"):
-        estimator = bag._estimator_or_default()
-        soft = bag.voting != "hard" and hasattr(estimator, "predict_proba")
-        callers = ("predict", "predict_proba", "predict_log_proba", "decision_function")
-        methods |= dict.fromkeys(callers, "predict_proba" if soft else "predict")
-        if hasattr(estimator, "decision_function"):
-            methods["decision_function"] = "decision_function"
-    return methods
+def asks_for_groups(member: Any) -> bool:
+    """Tell whether the member has requested ``groups`` for its ``fit``."""
+    return bool(get_routing_for_object(member).consumes("fit", ["groups"]))

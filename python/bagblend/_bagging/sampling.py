@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,16 @@ class Blocks:
     Parameters
     ----------
     length : int
-        Rows a block. Choose it longer than the reach of the dependence between rows.
+        Rows per block. Choose it longer than the reach of the dependence between rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import bagblend as bb
+    >>> hours = np.arange(240.0)
+    >>> bag = bb.BaggingRegressor(sampling=bb.Blocks(24), random_state=0)
+    >>> len(bag.fit(hours[:, np.newaxis], np.sin(hours / 4)).estimators_samples_[0])
+    240
     """
 
     length: int
@@ -30,44 +39,69 @@ class Blocks:
         object.__setattr__(self, "length", check_count("The length of Blocks", self.length))
 
 
-def make_sampling(bag: Any, data: TrainingData) -> _core.Sampling:
-    """Check the sampling parameters of the estimator ``bag``."""
-    size = bag.max_samples
-    if size is not None:
-        size = check_count_or_fraction("max_samples", size, largest_fraction=math.inf)
-    columns = check_count_or_fraction("max_features", bag.max_features)
-    if isinstance(columns, float):
-        columns = max(int(columns * data.n_columns), 1)
-    elif columns > data.n_columns:
-        raise ValueError(f"max_features is {columns}, but X has only {data.n_columns} columns.")
-    schemes = ("uniform",) if data.classes is None else ("uniform", *_CLASS_SCHEMES)
-    blocks = isinstance(bag.sampling, Blocks)
-    if not blocks and not (isinstance(bag.sampling, str) and bag.sampling in schemes):
-        raise ValueError(
-            f"sampling must be {', '.join(map(repr, schemes))} or bagblend.Blocks(length), "
-            f"not {bag.sampling!r}."
+@dataclass(frozen=True)
+class SamplingParameters:
+    """A bag's parameters that decide its samples, as the user gave them."""
+
+    max_samples: int | float | None = None
+    max_features: int | float = 1.0
+    bootstrap: bool = True
+    bootstrap_features: bool = False
+    sampling: str | Blocks = "uniform"
+
+    @classmethod
+    def from_core(cls, sampling: _core.Sampling) -> Self:
+        """Return the parameters of a bag that samples in this way."""
+        return cls(
+            sampling.size or sampling.fraction,
+            sampling.columns or 1.0,
+            sampling.with_replacement,
+            sampling.columns_with_replacement,
+            Blocks(sampling.block_length) if sampling.scheme == "blocks" else sampling.scheme,
         )
-    return _core.Sampling(
-        size=size if isinstance(size, int) else None,
-        fraction=size if isinstance(size, float) else None,
-        with_replacement=check_flag("bootstrap", bag.bootstrap),
-        columns=None if columns == data.n_columns else columns,
-        columns_with_replacement=check_flag("bootstrap_features", bag.bootstrap_features),
-        scheme="blocks" if blocks else bag.sampling,
-        block_length=bag.sampling.length if blocks else 0,
-    )
+
+    def to_core(self, data: TrainingData) -> _core.Sampling:
+        """Check the parameters, and return them as the core takes them for ``data``."""
+        size = self.max_samples
+        if size is not None:
+            size = check_count_or_fraction("max_samples", size, largest_fraction=math.inf)
+        columns = check_count_or_fraction("max_features", self.max_features)
+        if isinstance(columns, float):
+            columns = max(int(columns * data.n_columns), 1)
+        elif columns > data.n_columns:
+            raise ValueError(f"max_features is {columns}, but X has only {data.n_columns} columns.")
+        schemes = ("uniform",) if data.classes is None else ("uniform", *_CLASS_SCHEMES)
+        if isinstance(self.sampling, Blocks):
+            scheme, block_length = "blocks", self.sampling.length
+        elif isinstance(self.sampling, str) and self.sampling in schemes:
+            scheme, block_length = self.sampling, 0
+        else:
+            raise ValueError(
+                f"sampling must be {', '.join(map(repr, schemes))} or bagblend.Blocks(length), "
+                f"not {self.sampling!r}."
+            )
+        return _core.Sampling(
+            size=size if isinstance(size, int) else None,
+            fraction=size if isinstance(size, float) else None,
+            with_replacement=check_flag("bootstrap", self.bootstrap),
+            columns=None if columns == data.n_columns else columns,
+            columns_with_replacement=check_flag("bootstrap_features", self.bootstrap_features),
+            scheme=scheme,
+            block_length=block_length,
+        )
+
+    def can_draw_groups(self, y: NDArray[Any], groups: NDArray[np.int32]) -> bool:
+        """Tell whether whole groups can be drawn without giving up the sampling's purpose."""
+        if self.sampling != "balanced":
+            return not isinstance(self.sampling, Blocks)
+        _, first_rows, positions = np.unique(groups, return_index=True, return_inverse=True)
+        return bool((y == y[first_rows][positions]).all())
 
 
-def sampling_parameters(sampling: _core.Sampling) -> dict[str, Any]:
-    """Return the parameters of a bag that samples in this way."""
-    blocks = sampling.scheme == "blocks"
-    return {
-        "max_samples": sampling.size or sampling.fraction,
-        "max_features": sampling.columns or 1.0,
-        "bootstrap": sampling.with_replacement,
-        "bootstrap_features": sampling.columns_with_replacement,
-        "sampling": Blocks(sampling.block_length) if blocks else sampling.scheme,
-    }
+def takes_every_row(sampling: _core.Sampling) -> bool:
+    """Tell whether each member gets all the rows, whatever their number."""
+    whole = sampling.size is None and sampling.fraction in (None, 1.0)
+    return whole and not sampling.with_replacement and sampling.scheme != "balanced"
 
 
 def make_plan(data: TrainingData, sampling: _core.Sampling, seed: int) -> _core.SamplingPlan:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from bagblend._bagging.own_scores import is_one_a_class, own_scores
 from bagblend._estimator import log_of
 from bagblend._inputs import label_codes
 from bagblend._members import predict_probabilities
+from bagblend._members.own_scores import own_scores, scores_classes
 from bagblend.rules._outputs import Floats, Rows
 
 # The least and greatest size of scaled scores. Beyond, probabilities would round together.
@@ -19,7 +19,7 @@ _SIZES = (0.01, 10.0)
 
 def predict_scores(estimator: Any, X: Any, classes: NDArray[Any]) -> Floats:
     """Return (n_rows, n_classes) scores, with -inf for a class that the estimator rules out."""
-    if not hasattr(estimator, "decision_function") or not is_one_a_class(estimator):
+    if not hasattr(estimator, "decision_function") or not scores_classes(estimator):
         return log_of(predict_probabilities(estimator, X, classes))
     own = own_scores(estimator, X)
     if own.size == len(own):

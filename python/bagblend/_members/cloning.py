@@ -1,10 +1,12 @@
 """Makes unfitted copies of an estimator, each with seeds of its own."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import KFold
 
 from bagblend._members.nesting import comes_from, own_parameters, walk
 from bagblend._parameters import is_integer
@@ -47,19 +49,43 @@ def clone_with_seeds(estimator: Any, names: list[str], seed: int) -> Any:
     if names:
         # 31 bits, since some libraries keep the seed in a C int.
         seeds = np.random.SeedSequence(seed).generate_state(len(names)) >> 1
-        member.set_params(**dict(zip(names, seeds.tolist(), strict=True)))
+        values = dict(zip(names, seeds.tolist(), strict=True))
+        for name in filter(_is_cv, names):
+            values[name] = _seeded_splitter(member.get_params()[name], values[name])
+        member.set_params(**values)
     return member
 
 
 def _seeds_of(estimator: Any) -> dict[str, Any]:
     if isinstance(estimator, FrozenEstimator):
         return {}
+    own = own_parameters(estimator)
     seeds = {
         name: value
-        for name, value in own_parameters(estimator).items()
-        if name == "random_state"
+        for name, value in own.items()
+        if (name == "random_state" and not isinstance(value, str))
         or (name in _MAIN_SEEDS and value is None)
         or (name.rpartition("_")[2] == "seed" and is_integer(value))
     }
+    if _shuffles_unseeded(own):
+        seeds["cv"] = None
     # CatBoost lists only the parameters that were set.
     return {"random_seed": None} if not seeds and comes_from(estimator, "catboost") else seeds
+
+
+def _shuffles_unseeded(parameters: dict[str, Any]) -> bool:
+    cv = parameters.get("cv")
+    if is_integer(cv):
+        # scikit-learn's TargetEncoder shuffles, and from 1.9 on takes a seed only in a splitter.
+        return parameters.get("random_state") == "deprecated"
+    return getattr(cv, "random_state", 0) is None and getattr(cv, "shuffle", True)
+
+
+def _is_cv(name: str) -> bool:
+    return name.rpartition("__")[2] == "cv"
+
+
+def _seeded_splitter(cv: Any, seed: int) -> Any:
+    splitter = KFold(cv, shuffle=True) if is_integer(cv) else copy(cv)
+    splitter.random_state = seed
+    return splitter

@@ -57,18 +57,20 @@ def weight_keywords(member: Any, weights: NDArray[np.float64]) -> dict[str, Any]
         mapping = MethodMapping().add(caller="fit", callee="fit")
         router = MetadataRouter(owner="the ensemble").add(member=member, method_mapping=mapping)
         return dict(router.route_params(caller="fit", params={"sample_weight": weights}).member.fit)
-    keyword = weight_parameter(member)
-    if keyword is None:
-        raise weights_refused(member)
-    return {keyword: weights}
+    require_weights(member)
+    return {str(weight_parameter(member)): weights}
 
 
-def weights_refused(member: Any) -> ValueError:
-    """Return the error for weights that a member cannot honour."""
-    return ValueError(
-        f"{type(member).__name__} does not take sample_weight. Use a member that does, or fit "
-        "without weights."
+def require_weights(member: Any) -> None:
+    """Refuse a member that could not honour the user's weights, even if it asked for them."""
+    may_decline = is_routed(member) and has_fit_parameter(
+        final_estimator(member)[1], "sample_weight"
     )
+    if weight_parameter(member) is None and not may_decline:
+        raise ValueError(
+            f"{type(member).__name__} does not take sample_weight. Use a member that does, or fit "
+            "without weights."
+        )
 
 
 def group_keywords(member: Any, y: NDArray[Any], groups: NDArray[np.int32]) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from sklearn.base import is_classifier
 
 from bagblend import _core
 from bagblend._bagging.base import Bagging
-from bagblend._bagging.native_members import NativeMembers
 from bagblend._execution import native_threads
 from bagblend._inputs import check_sample_weight, count_rows, take_rows
 from bagblend._inputs.sparse import row_blocks
 from bagblend._members import one_hot
+from bagblend._native import NativeModel
 from bagblend.diagnostics._ensembles import (
     Floats,
     check_ensemble,
@@ -104,7 +104,7 @@ def decompose(members: Iterable[tuple[Any, Floats]], truth: Floats) -> Floats:
 
 
 def _decompose_in_core(
-    members: NativeMembers, table: Any, answers: NDArray[Any], threads: int
+    members: NativeModel, table: Any, answers: NDArray[Any], threads: int
 ) -> Floats:
     parts = np.empty((3, len(answers)))
     for block, rows in row_blocks(table):

@@ -140,7 +140,7 @@ def _split_error_rate(shares: Floats, codes: NDArray[np.intp]) -> BiasVariance:
 
 def _rounds(bag: Bagging, data: TrainingData, test: Any) -> Iterator[NDArray[Any]]:
     """Yield each round's predictions. The samples are the bag's, but no model is kept."""
-    samples = Samples(
+    samples = Samples.for_estimator(
         make_plan(data, _core.Sampling(), resolve_seed(bag.random_state)), bag.estimator
     )
     work = partial(_fit_and_predict, bag.estimator, samples, data, test)

@@ -10,16 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagblend import _core
 from bagblend._bagging.base import Bagging
-from bagblend._bagging.native_members import NativeMembers
-from bagblend._bagging.native_outputs import NativeOutputs
-from bagblend._bagging.other_members import OtherMembers
+from bagblend._bagging.members import FittedMembers
 from bagblend._blending.base import Blender
 from bagblend._inputs import check_targets, count_rows, encode_labels, label_codes
 from bagblend._members import one_hot
+from bagblend._native import NativeModel
 
 Floats = NDArray[np.float64]
 #: The members that are examined here, one at a time, and not in the core.
-OneAtATime = OtherMembers | NativeOutputs
+OneAtATime = FittedMembers
 
 
 def check_ensemble(ensemble: Any, X: Any) -> Any:
@@ -33,9 +32,10 @@ def check_ensemble(ensemble: Any, X: Any) -> Any:
     return ensemble._check_table(X, documents=native_members(ensemble) is None)
 
 
-def native_members(ensemble: Any) -> NativeMembers | None:
+def native_members(ensemble: Any) -> NativeModel | None:
     """Return the members of a fitted ensemble if the core runs them."""
-    return ensemble._model if isinstance(ensemble._model, NativeMembers) else None
+    bag = ensemble._members.native_bag if isinstance(ensemble, Bagging) else None
+    return None if bag is None else NativeModel(bag)
 
 
 def read_answers(ensemble: Any, table: Any, y: Any, weights: Floats | None) -> NDArray[Any]:
@@ -46,7 +46,7 @@ def read_answers(ensemble: Any, table: Any, y: Any, weights: Floats | None) -> N
     return label_codes(labels, ensemble.classes_)[codes]
 
 
-def native_dataset(members: NativeMembers, table: Any, answers: NDArray[Any]) -> _core.Dataset:
+def native_dataset(members: NativeModel, table: Any, answers: NDArray[Any]) -> _core.Dataset:
     """Return rows and their answers as the core takes them."""
     if members.bag.n_classes:
         return _core.Dataset(members.features(table), labels=answers)
@@ -67,14 +67,11 @@ def each_estimate(ensemble: Any, table: Any) -> Iterator[Floats]:
 
     A bag's members run only as they are asked for.
     """
-    members = ensemble._model
-    if isinstance(members, NativeMembers):
-        features = members.features(table)
+    if isinstance(ensemble, Bagging):
+        members = ensemble._members
+        prepared = members.prepare(table)
         for index in range(len(members)):
-            yield members.estimate_from(features, index, ensemble.n_jobs)
-    elif isinstance(ensemble, Bagging):
-        for index in range(len(members)):
-            yield members.estimate(table, index)
+            yield members.member_predictor(index, ensemble.n_jobs)(prepared)
     else:
         for output in ensemble.predict_members(table).swapaxes(0, 1):
             if is_classifier(ensemble) and output.ndim == 1:

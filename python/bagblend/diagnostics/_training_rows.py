@@ -10,7 +10,6 @@ from bagblend import _core
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.sampling import left_out_rows
 from bagblend._inputs import count_rows
-from bagblend._inputs.fingerprint import fingerprint
 from bagblend.diagnostics._ensembles import (
     Floats,
     check_ensemble,
@@ -44,7 +43,7 @@ class TrainingRows:
         self.classify = is_classifier(bag)
         self.metric = "error rate" if self.classify else "mean squared error"
         if native_members(bag) is None:
-            found = fingerprint(self.table, self.answers)
+            found = bag._members.fingerprint_of(self.table, self.answers)
             _core.check_training_fingerprint(bag._model.fingerprint, found)
 
     def left_out(self, member: int) -> NDArray[np.intp]:

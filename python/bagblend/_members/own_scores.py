@@ -11,7 +11,7 @@ def own_scores(member: Any, X: Any, **params: Any) -> NDArray[np.float64]:
     return np.asarray(member.decision_function(X, **params), dtype=np.float64)
 
 
-def is_one_a_class(member: Any) -> bool:
+def scores_classes(member: Any) -> bool:
     """Tell scores of classes from those of pairs, which an SVM gives on request."""
     return len(member.classes_) == 2 or not any(
         name.endswith("decision_function_shape") and value == "ovo"
