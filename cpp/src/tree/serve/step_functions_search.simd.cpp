@@ -52,7 +52,11 @@ class BlockColumn {
   }
 
   void add(const double* table, std::size_t outputs, double* sums) const {
-    add_rows<Step>({steps_.data(), block_.rows}, table, outputs, sums);
+    const std::span<const Step> steps(steps_.data(), block_.rows);
+    // Adding is much of the work, and the common widths are quicker as constants.
+    if (outputs == 1) return add_rows(steps, table, 1, sums);
+    if (outputs == 2) return add_rows(steps, table, 2, sums);
+    add_rows(steps, table, outputs, sums);
   }
 
  private:
