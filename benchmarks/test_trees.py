@@ -1,11 +1,13 @@
 """Fitting random forests and bagged trees of full depth, beside other libraries' forests."""
 
 import math
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier
 
 import bagblend as bb
@@ -116,6 +118,50 @@ def test_tree_fit_alone(race, criterion):
             1,
             data,
         ),
+        unit="tree",
+        target=2,
+    )
+
+
+def test_extra_trees_fit(race):
+    data = workloads.workload_a()
+    tree = bb.TreeClassifier(max_features="sqrt", splitter="random")
+    makers = {
+        "bagblend": lambda n: bb.BaggingClassifier(tree, n, bootstrap=False, random_state=0),
+        "scikit-learn": lambda n: ExtraTreesClassifier(n, n_jobs=-1, random_state=0),
+    }
+    if find_spec("sklearnex"):
+        kind = import_module("sklearnex.ensemble").ExtraTreesClassifier
+        makers["scikit-learn-intelex"] = lambda n: kind(n, n_jobs=-1, random_state=0)
+    race(*(fitting(name, make, 50, data) for name, make in makers.items()), unit="tree", target=5)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"class_weight": "balanced", "min_samples_leaf": 5},
+        {"max_leaf_nodes": 200},
+        {"min_impurity_decrease": 1e-4},
+        {"min_weight_fraction_leaf": 1e-3},
+        {"ccp_alpha": 1e-4},
+        {"monotonic_cst": [1, -1] * 25},
+        {"criterion": "poisson"},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_tree_fit_with_options(race, options):
+    data = workloads.generated(20_000, 50)
+    bag, tree, peer = bb.BaggingClassifier, bb.TreeClassifier, RandomForestClassifier
+    if options.get("criterion") == "poisson":
+        bag, tree, peer = bb.BaggingRegressor, bb.TreeRegressor, RandomForestRegressor
+        counts = np.random.default_rng(0).poisson
+        data = data._replace(
+            y_train=counts(1 + 3 * data.y_train) * 1.0, y_test=counts(1 + 3 * data.y_test) * 1.0
+        )
+    options = {"max_features": "sqrt", **options}
+    race(
+        fitting("bagblend", lambda n: bag(tree(**options), n, random_state=0), 10, data),
+        fitting("scikit-learn", lambda n: peer(n, n_jobs=-1, random_state=0, **options), 10, data),
         unit="tree",
         target=2,
     )

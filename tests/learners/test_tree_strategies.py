@@ -50,18 +50,16 @@ def make_problem(n_classes, weighted, gaps):
         X[:, :7][rng.random((400, 7)) < 0.15] = np.nan
         X[X[:, 8] == 0, 8] = np.nan
     X[:, 7] = 2 * X[:, 0]
-    outcome = {"labels": y.argsort().argsort() * n_classes // 400} if n_classes else {"targets": y}
+    outcome = (
+        {"labels": y.argsort().argsort() * n_classes // 400}
+        if n_classes
+        else {"targets": y.clip(0)}
+    )
     return _core.Dataset(X, weights=rng.exponential(size=400) if weighted else None, **outcome)
 
 
 def tree(criterion, **options):
-    defaults = {
-        "max_depth": None,
-        "min_samples_split": 2,
-        "min_samples_leaf": 1,
-        "max_features": None,
-    }
-    return _core.tree(criterion=criterion, **defaults | options)
+    return _core.tree(criterion=criterion, **options)
 
 
 def fit(data, learner, weighted, members):
@@ -101,6 +99,35 @@ def test_each_search_holds_min_samples_leaf(criterion, n_classes, weighted, gaps
     strategies = [["lane_search"], ["sparse_search"], ["histogram_search", *relaxed]]
     learner = tree(criterion, min_samples_leaf=5)
     check_strategies(make_problem(n_classes, weighted, gaps), learner, weighted, strategies)
+
+
+@each_problem
+def test_each_search_holds_the_other_limits(criterion, n_classes, weighted, gaps):
+    data = make_problem(n_classes, weighted, gaps)
+    common = [["lane_search"], ["sparse_search"]]
+    distinct_rows = tree(criterion, min_samples_leaf=5, count_repeats=False)
+    check_strategies(
+        data, distinct_rows, weighted, [*common, ["histogram_search", "relaxed_search"]]
+    )
+    directions = [1, -1, 0] * 7 if n_classes <= 2 else []
+    others = tree(criterion, min_weight_fraction_leaf=0.02, monotonic_cst=directions)
+    check_strategies(data, others, weighted, [*common, ["histogram_search"]])
+
+
+@each_problem
+def test_lanes_grow_the_plain_extra_tree(criterion, n_classes, weighted, gaps):
+    data = make_problem(n_classes, weighted, gaps)
+    strategies = [["random_lanes"], ["random_lanes", "ranks_by_row"], ["sparse_search"]]
+    for options in ({"max_features": 3}, {"min_samples_leaf": 5, "count_repeats": False}):
+        learner = tree(criterion, random_thresholds=True, **options)
+        check_strategies(data, learner, weighted, strategies)
+
+
+@pytest.mark.parametrize("weighted", [False, True], ids=["counts", "weights"])
+def test_the_searches_that_take_any_criterion_serve_poisson(weighted):
+    data = make_problem(0, weighted, gaps=True)
+    check_strategies(data, tree("poisson"), weighted, [["lane_search"], ["sparse_search"]])
+    check_strategies(data, tree("poisson", random_thresholds=True), weighted, [["random_lanes"]])
 
 
 @each_problem

@@ -14,6 +14,12 @@ enum class Criterion : std::uint8_t {
   /// The weight of the misclassified rows.
   error,
   squared_error,
+  /// Half the Poisson deviance, for counts and rates. No leaf estimates 0.
+  poisson,
+  /// The same as entropy.
+  log_loss,
+  /// The same as squared_error.
+  friedman_mse,
 };
 
 /// The criterion's name in Python and in model files.

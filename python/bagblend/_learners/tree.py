@@ -1,48 +1,27 @@
 """Exact decision trees."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike, NDArray
 
 from bagblend import _core
 from bagblend._estimator import Regressor
 from bagblend._execution import RandomState
 from bagblend._learners.splitting import SplittingClassifier, SplittingLearner
-from bagblend._parameters import check_choice, check_count, check_count_or_fraction
+from bagblend._learners.tree_parameters import core_tree, from_saved
 
 
 class _Tree(SplittingLearner):
     _criteria: ClassVar[tuple[str, ...]]
+    # Whether a row counts toward the min_samples limits as often as a bag drew it, or once.
+    _count_repeats: ClassVar[bool] = True
 
-    def __init__(
-        self,
-        criterion: str,
-        max_depth: int | None,
-        min_samples_split: int | float,
-        min_samples_leaf: int | float,
-        max_features: int | float | str | None,
-        random_state: RandomState,
-    ) -> None:
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.max_features = max_features
-        self.random_state = random_state
+    def _core_learner(self, classes: NDArray[Any] | None = None) -> _core.Learner:
+        return core_tree(vars(self), self._criteria, classes, self._count_repeats)
 
-    def _core_learner(self) -> _core.Learner:
-        max_features: Any = self.max_features
-        if isinstance(max_features, str):
-            check_choice("max_features", max_features, ("sqrt", "log2"))
-        elif max_features is not None:
-            max_features = check_count_or_fraction("max_features", max_features)
-        return _core.tree(
-            criterion=check_choice("criterion", self.criterion, self._criteria),
-            max_depth=None if self.max_depth is None else check_count("max_depth", self.max_depth),
-            min_samples_split=check_count_or_fraction(
-                "min_samples_split", self.min_samples_split, least=2
-            ),
-            min_samples_leaf=check_count_or_fraction("min_samples_leaf", self.min_samples_leaf),
-            max_features=max_features,
-        )
+    def _restore_parameters(self, saved: Mapping[str, Any], classes: NDArray[Any] | None) -> None:
+        super()._restore_parameters(from_saved(saved, classes), classes)
 
 
 class TreeClassifier(SplittingClassifier, _Tree):
@@ -50,8 +29,10 @@ class TreeClassifier(SplittingClassifier, _Tree):
 
     Parameters
     ----------
-    criterion : {"gini", "entropy"}, default="gini"
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+        The impurity that splits decrease. "log_loss" is the same as "entropy", which is in bits.
     max_depth : int, optional
+        The most splits on a path from the root to a leaf.
     min_samples_split : int or float, default=2
         The fewest rows that a node needs to be split. A float is a share of the training rows.
         In a bag, a row counts as often as it was drawn.
@@ -61,17 +42,49 @@ class TreeClassifier(SplittingClassifier, _Tree):
         How many columns each node draws; more are drawn if those cannot split. "sqrt" in a bag
         makes a random forest.
     random_state : int, RandomState or Generator, optional
-        Draws the columns and breaks ties between them. A bag seeds its members itself.
+        Draws columns and random thresholds, and breaks ties between columns. A bag seeds its
+        members itself.
+    splitter : {"best", "random"}, default="best"
+        "random" tries one threshold per column, drawn between the column's extremes in the node.
+        In a bag, that makes extra trees.
+    class_weight : dict or "balanced", optional
+        Multiplies the weights of each label's rows; a label that is left out has weight 1.
+        "balanced" gives every class the same total. In a bag, each member balances its own sample.
+    max_leaf_nodes : int, optional
+        The most leaves. The leaf whose split decreases the impurity most is split first.
+    min_impurity_decrease : float, default=0.0
+        A split must decrease the impurity by this much, where each node's impurity counts by its
+        share of the tree's weight.
+    min_weight_fraction_leaf : float, default=0.0
+        The least share of the tree's weight in a leaf; at most 0.5.
+    ccp_alpha : float, default=0.0
+        Prunes the grown tree to the one with the least ``impurity + ccp_alpha * leaves``.
+    monotonic_cst : array-like of shape (n_columns,), optional
+        For two classes: 1 if the probability of the second must never fall as the column's value
+        grows, -1 if it must never rise, and 0 for no constraint.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    feature_importances_ : ndarray of shape (n_columns,)
+        Each column's share of the decrease in impurity.
     n_features_in_ : int
+        The number of columns.
     feature_names_in_ : ndarray of shape (n_columns,)
         Only if ``X`` had column names.
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> tree = bb.TreeClassifier().fit([[1], [2], [3], [4]], ["no", "no", "yes", "no"])
+    >>> tree.predict([[2.9], [5]]).tolist()
+    ['yes', 'no']
+    >>> tree.get_n_leaves()
+    3
     """
 
-    _criteria = ("gini", "entropy")
+    _criteria = ("gini", "entropy", "log_loss")
 
     def __init__(
         self,
@@ -81,10 +94,27 @@ class TreeClassifier(SplittingClassifier, _Tree):
         min_samples_leaf: int | float = 1,
         max_features: int | float | str | None = None,
         random_state: RandomState = None,
+        splitter: str = "best",
+        class_weight: Mapping[Any, float] | str | None = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        min_weight_fraction_leaf: float = 0.0,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: ArrayLike | None = None,
     ) -> None:
-        super().__init__(
-            criterion, max_depth, min_samples_split, min_samples_leaf, max_features, random_state
-        )
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+        self.splitter = splitter
+        self.class_weight = class_weight
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.ccp_alpha = ccp_alpha
+        self.monotonic_cst = monotonic_cst
 
 
 class TreeRegressor(Regressor, _Tree):
@@ -92,18 +122,59 @@ class TreeRegressor(Regressor, _Tree):
 
     Parameters
     ----------
-    criterion : {"squared_error"}, default="squared_error"
-    max_depth, min_samples_split, min_samples_leaf, max_features, random_state
-        As in `TreeClassifier`.
+    criterion : {"squared_error", "friedman_mse", "poisson"}, default="squared_error"
+        The impurity that splits decrease. "friedman_mse" is the same as "squared_error".
+        "poisson" is half the Poisson deviance, for counts and rates: targets must not be negative,
+        and no split leaves a side whose targets are all 0.
+    max_depth : int, optional
+        The most splits on a path from the root to a leaf.
+    min_samples_split : int or float, default=2
+        The fewest rows that a node needs to be split. A float is a share of the training rows.
+        In a bag, a row counts as often as it was drawn.
+    min_samples_leaf : int or float, default=1
+        The fewest rows in a leaf, counted in the same way.
+    max_features : int, float, "sqrt" or "log2", optional
+        How many columns each node draws; more are drawn if those cannot split. "sqrt" in a bag
+        makes a random forest.
+    random_state : int, RandomState or Generator, optional
+        Draws columns and random thresholds, and breaks ties between columns. A bag seeds its
+        members itself.
+    splitter : {"best", "random"}, default="best"
+        "random" tries one threshold per column, drawn between the column's extremes in the node.
+        In a bag, that makes extra trees.
+    max_leaf_nodes : int, optional
+        The most leaves. The leaf whose split decreases the impurity most is split first.
+    min_impurity_decrease : float, default=0.0
+        A split must decrease the impurity by this much, where each node's impurity counts by its
+        share of the tree's weight.
+    min_weight_fraction_leaf : float, default=0.0
+        The least share of the tree's weight in a leaf; at most 0.5.
+    ccp_alpha : float, default=0.0
+        Prunes the grown tree to the one with the least ``impurity + ccp_alpha * leaves``.
+    monotonic_cst : array-like of shape (n_columns,), optional
+        1 if the estimate must never fall as the column's value grows, -1 if it must never rise,
+        and 0 for no constraint.
 
     Attributes
     ----------
+    feature_importances_ : ndarray of shape (n_columns,)
+        Each column's share of the decrease in impurity.
     n_features_in_ : int
+        The number of columns.
     feature_names_in_ : ndarray of shape (n_columns,)
         Only if ``X`` had column names.
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> X, y = [[1], [2], [3], [4]], [1.0, 3.0, 2.0, 6.0]
+    >>> bb.TreeRegressor().fit(X, y).predict(X)
+    array([1., 3., 2., 6.])
+    >>> bb.TreeRegressor(monotonic_cst=[1]).fit(X, y).predict(X)
+    array([1. , 2.5, 2.5, 6. ])
     """
 
-    _criteria = ("squared_error",)
+    _criteria = ("squared_error", "friedman_mse", "poisson")
 
     def __init__(
         self,
@@ -113,7 +184,22 @@ class TreeRegressor(Regressor, _Tree):
         min_samples_leaf: int | float = 1,
         max_features: int | float | str | None = None,
         random_state: RandomState = None,
+        splitter: str = "best",
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        min_weight_fraction_leaf: float = 0.0,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: ArrayLike | None = None,
     ) -> None:
-        super().__init__(
-            criterion, max_depth, min_samples_split, min_samples_leaf, max_features, random_state
-        )
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+        self.splitter = splitter
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.ccp_alpha = ccp_alpha
+        self.monotonic_cst = monotonic_cst

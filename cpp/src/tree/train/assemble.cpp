@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -14,13 +15,14 @@ class LeafMaker {
  public:
   LeafMaker(const TreeContext& tree, TreeBuilder& builder) : tree_(tree), builder_(builder) {}
 
-  void add(const SampleRows& sample) {
+  void add(const SampleRows& sample, const EstimateBounds& bounds) {
     const RelativeWeights weight_of(tree_.weights, sample);
     if (tree_.classes == 0) {
       const TargetMoments moments = target_moments(
           sample.size(), [&](std::size_t index) { return sample.targets[index]; }, weight_of);
-      builder_.add_estimate(moments.mean, {PowerOfTwo(weight_of.exponent())(moments.weight),
-                                           sample.size(), moments.variance});
+      builder_.add_estimate(
+          bounds.clip(moments.mean),
+          {PowerOfTwo(weight_of.exponent())(moments.weight), sample.size(), moments.variance});
       return;
     }
     const std::span<const std::uint32_t> labels = sample.labels;
@@ -31,7 +33,12 @@ class LeafMaker {
       is_pure &= labels[index] == labels[0];
     }
     const NodeStatistics statistics{PowerOfTwo(weight_of.exponent())(weight), sample.size()};
-    if (is_pure) {
+    if (bounds.low > 0 || bounds.high < 1) {
+      const ClassWeight last = class_weights(labels, weight_of).back();
+      const double second = bounds.clip(last.label == 1 ? last.weight / weight : 0);
+      builder_.add_probabilities(std::array<ClassWeight, 2>{{{0, 1 - second}, {1, second}}},
+                                 statistics);
+    } else if (is_pure) {
       builder_.add_class(labels[0], statistics);
     } else {
       builder_.add_class_weights(class_weights(labels, weight_of), statistics);
@@ -68,7 +75,7 @@ std::vector<double> find_thresholds(const TreeColumns& columns,
   std::ranges::transform(splits, thresholds.begin(), [&](const GrownSplit& split) {
     const double low = columns.value(split.low_row, split.column);
     const double high = columns.value(split.high_row, split.column);
-    return std::isnan(high) ? kAbovePresent : threshold_between(low, high);
+    return std::isnan(high) ? kAbovePresent : threshold_between(low, high, split.fraction);
   });
   return thresholds;
 }
@@ -99,20 +106,27 @@ MemberPtr assemble_tree(const TreeContext& tree, std::span<const GrownSplit> spl
   LeafMaker leaves(tree, builder);
 
   // A range of the sample is a leaf unless it is the next split's.
-  std::vector<std::pair<std::size_t, std::size_t>> pending{{0, tree.sample.size()}};
+  struct Range {
+    std::size_t first;
+    std::size_t end;
+    EstimateBounds bounds;
+  };
+  std::vector<Range> pending{{0, tree.sample.size(), {}}};
   for (std::size_t next = 0; !pending.empty();) {
-    const auto [first, end] = pending.back();
+    const auto [first, end, bounds] = pending.back();
     pending.pop_back();
     if (next == splits.size() || splits[next].first != first || splits[next].end != end) {
-      leaves.add(tree.sample.part(first, end - first));
+      leaves.add(tree.sample.part(first, end - first), bounds);
       continue;
     }
     const GrownSplit& split = splits[next];
     Condition condition{thresholds[next], tree.columns.source(split.column), split.missing_left};
     condition.encoding = tree.columns.encoding(split.column);
     builder.add_split(condition, importances[next]);
-    pending.emplace_back(split.middle, end);
-    pending.emplace_back(first, split.middle);
+    const int direction = tree.options.direction(split.column);
+    pending.push_back({split.middle, end, bounds.of_child(direction, split.middle_estimate, true)});
+    pending.push_back(
+        {first, split.middle, bounds.of_child(direction, split.middle_estimate, false)});
     ++next;
   }
   return builder.finish();

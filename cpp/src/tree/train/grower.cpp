@@ -1,9 +1,11 @@
 #include "tree/train/grower.hpp"
 
 #include <algorithm>
+
 #include <utility>
 
 #include "tree/train/partition.hpp"
+#include "tree/train/prune.hpp"
 
 namespace bagblend::detail {
 namespace {
@@ -25,28 +27,74 @@ std::span<const GrownSplit> Grower::grow(const TreeContext& tree, const PendingN
   swaps_.resize(columns_.size());
   spare_ = spare_buffer_.make(root.size + kPartitionSlack, tree.classes == 0);
   splits_.clear();
-  for (pending_.assign(1, root); !pending_.empty();) {
-    PendingNode parent = pending_.back();
-    pending_.pop_back();
-    if (!loader_.load(tree, parent, node_)) continue;
-    const Candidate best = choose_split(tree);
-    if (!best.exists()) continue;
-
-    const GrownSplit& split = splits_.emplace_back(partition(parent, best));
-    const auto add_child = [&](std::uint32_t first, std::uint32_t end, bool right) {
-      if (end - first == 1 || parent.depth + 1 == tree.options.max_depth) return;
-      pending_.push_back(
-          {first, end - first, parent.depth + 1, child_seed(parent.seed, right), parent.scale});
-    };
-    add_child(split.middle, split.end, true);
-    add_child(split.first, split.middle, false);
+  pending_.assign(1, root);
+  const Tree& parameters = *tree.options.tree;
+  if (parameters.max_leaf_nodes) {
+    grow_best_first(tree, static_cast<std::size_t>(*parameters.max_leaf_nodes));
+  } else {
+    grow_depth_first(tree);
   }
+  if (parameters.ccp_alpha > 0) prune(splits_, parameters.ccp_alpha);
   return splits_;
+}
+
+void Grower::grow_depth_first(const TreeContext& tree) {
+  while (!pending_.empty()) {
+    if (const std::optional<SplitNode> parent = split_next(tree)) accept(tree.options, *parent);
+  }
+}
+
+void Grower::grow_best_first(const TreeContext& tree, std::size_t most_leaves) {
+  // A heap. Among equal improvements, the leftmost leaf is split first.
+  std::vector<SplitNode> leaves;
+  const auto priority = [](const SplitNode& leaf) {
+    return std::pair(leaf.split.improvement, ~leaf.split.first);
+  };
+  while (splits_.size() + 1 < most_leaves) {
+    while (!pending_.empty()) {
+      if (const std::optional<SplitNode> leaf = split_next(tree)) {
+        leaves.push_back(*leaf);
+        std::ranges::push_heap(leaves, {}, priority);
+      }
+    }
+    if (leaves.empty()) break;
+    std::ranges::pop_heap(leaves, {}, priority);
+    accept(tree.options, leaves.back());
+    leaves.pop_back();
+  }
+  // Preorder: from left to right, and a parent before the child that starts where it does.
+  std::ranges::sort(splits_, {},
+                    [](const GrownSplit& split) { return std::pair(split.first, ~split.end); });
+}
+
+std::optional<Grower::SplitNode> Grower::split_next(const TreeContext& tree) {
+  PendingNode pending = pending_.back();
+  pending_.pop_back();
+  if (!loader_.load(tree, pending, node_)) return {};
+  const Candidate best = choose_split(tree);
+  if (!best.exists()) return {};
+  const GrownSplit split = partition(tree.options, pending, best);
+  // A decrease that only rounding puts under the limit meets it.
+  if (split.improvement * (1 + 1e-12) < tree.options.tree->min_impurity_decrease) return {};
+  return SplitNode{pending, split};
+}
+
+void Grower::accept(const TreeOptions& options, const SplitNode& parent) {
+  const GrownSplit& split = splits_.emplace_back(parent.split);
+  const PendingNode& node = parent.node;
+  const auto add_child = [&](std::uint32_t first, std::uint32_t end, bool right) {
+    if (end - first == 1 || node.depth + 1 == options.max_depth) return;
+    pending_.push_back(
+        {first, end - first, node.depth + 1, child_seed(node.seed, right), node.scale,
+         node.bounds.of_child(options.direction(split.column), split.middle_estimate, right)});
+  };
+  add_child(split.middle, split.end, true);
+  add_child(split.first, split.middle, false);
 }
 
 // Draws the node's columns, and then more for as long as none can split it.
 Candidate Grower::choose_split(const TreeContext& tree) {
-  if (tree.options.columns_per_node == columns_.size()) return search(columns_);
+  if (tree.options.columns_per_node == columns_.size()) return search(tree.options, columns_);
 
   Random random(column_draw_seed(node_.seed));
   std::uint32_t drawn = 0;
@@ -56,42 +104,69 @@ Candidate Grower::choose_split(const TreeContext& tree) {
     return columns_[drawn++];
   };
   while (drawn < tree.options.columns_per_node) draw();
-  Candidate best = search({columns_.data(), drawn});
+  Candidate best = search(tree.options, {columns_.data(), drawn});
   while (!best.exists() && drawn < columns_.size()) {
     const std::uint32_t column = draw();
-    if (SparseSearch::takes(node_, column) || varies(node_, column)) best = search({&column, 1});
+    if (SparseSearch::takes(node_, column) || varies(node_, column))
+      best = search(tree.options, {&column, 1});
   }
   while (drawn-- > 0) std::swap(columns_[drawn], columns_[swaps_[drawn]]);
   return best;
 }
 
-Candidate Grower::search(std::span<const std::uint32_t> columns) {
+Candidate Grower::search(const TreeOptions& options, std::span<const std::uint32_t> columns) {
   unchecked_work_ += node_.size() * columns.size();
   if (unchecked_work_ > kWorkPerCheckpoint) {
     unchecked_work_ = 0;
     node_.job->checkpoint();
   }
-  return search_.best_split(node_, columns);
+  return search_.best_split(options, node_, columns);
 }
 
-GrownSplit Grower::partition(const PendingNode& pending, const Candidate& split) {
-  const std::span<const std::uint32_t> ranks = search_.ranks(node_, split.column);
+double Grower::middle_estimate(std::span<const std::uint32_t> ranks, const Candidate& best) const {
+  double weight = 0;
+  double second_sum = 0;
+  for (std::size_t index = 0; index < node_.size(); ++index) {
+    if (!best.sends_left(ranks[index], node_.columns->missing_rank())) continue;
+    weight += node_.weights[index];
+    node_.for_each_term(index,
+                        [&](std::size_t sum, double term) { second_sum += sum == 1 ? term : 0; });
+  }
+  return node_.estimate(second_sum, weight) / 2 +
+         node_.estimate(node_.totals[1] - second_sum, node_.weight - weight) / 2;
+}
+
+GrownSplit Grower::partition(const TreeOptions& options, const PendingNode& pending,
+                             const Candidate& best) {
+  const std::span<const std::uint32_t> ranks = search_.ranks(node_, best.column);
   const std::uint32_t missing = node_.columns->missing_rank();
+  // First, because the partition moves the labels.
+  const double middle = options.direction(best.column) == 0 ? 0 : middle_estimate(ranks, best);
   const SamplePartition sides =
-      BAGBLEND_KERNEL(partition_sample)(node_.sample, ranks.data(), split, missing, spare_);
+      BAGBLEND_KERNEL(partition_sample)(node_.sample, ranks.data(), best, missing, spare_);
   const double left = node_.has_real_weights
-                          ? sum_on_left(node_.weights.data(), ranks, split, missing)
+                          ? sum_on_left(node_.weights.data(), ranks, best, missing)
                           : sides.left_count;
+  double fraction = 0.5;
+  if (options.tree->splitter == Splitter::random) {
+    const ColumnRanks by_row = node_.ranks(best.column);
+    fraction = (best.position - by_row[sides.low_row] + 0.5) /
+               (by_row[sides.high_row] - by_row[sides.low_row]);
+  }
+  const double decrease = node_.decrease(best.score);
   return {.first = pending.first,
           .middle = pending.first + sides.left_size,
           .end = pending.first + pending.size,
-          .column = split.column,
-          .missing_left = sides.has_missing ? split.missing_left
+          .column = best.column,
+          .missing_left = sides.has_missing ? best.missing_left
                                             : unseen_missing_goes_left(left, node_.weight - left),
           .low_row = sides.low_row,
           .high_row = sides.high_row,
-          .decrease = node_.decrease(split.score),
-          .unit_exponent = node_.unit_exponent};
+          .fraction = fraction,
+          .decrease = decrease,
+          .unit_exponent = node_.unit_exponent,
+          .improvement = loader_.improvement(node_, decrease),
+          .middle_estimate = middle};
 }
 
 }  // namespace bagblend::detail

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,9 +19,24 @@ class Grower {
   std::span<const GrownSplit> grow(const TreeContext& tree, const PendingNode& root);
 
  private:
+  // A node whose rows have been partitioned.
+  struct SplitNode {
+    PendingNode node;
+    GrownSplit split;
+  };
+
+  void grow_depth_first(const TreeContext& tree);
+  void grow_best_first(const TreeContext& tree, std::size_t most_leaves);
+  // Takes the last pending node. Returns nothing if it is a leaf.
+  std::optional<SplitNode> split_next(const TreeContext& tree);
+  // Adds the split to the tree, and its children to the pending nodes.
+  void accept(const TreeOptions& options, const SplitNode& parent);
   Candidate choose_split(const TreeContext& tree);
-  Candidate search(std::span<const std::uint32_t> columns);
-  GrownSplit partition(const PendingNode& pending, const Candidate& split);
+  Candidate search(const TreeOptions& options, std::span<const std::uint32_t> columns);
+  [[nodiscard]] double middle_estimate(std::span<const std::uint32_t> ranks,
+                                       const Candidate& best) const;
+  GrownSplit partition(const TreeOptions& options, const PendingNode& pending,
+                       const Candidate& best);
 
   std::vector<PendingNode> pending_;
   std::vector<GrownSplit> splits_;

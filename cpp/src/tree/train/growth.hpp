@@ -9,6 +9,7 @@
 #include "tree/train/columns/tree_columns.hpp"
 #include "tree/train/options.hpp"
 #include "tree/train/sample_rows.hpp"
+#include "tree/train/splits/monotonic.hpp"
 #include "tree/train/splits/targets.hpp"
 
 namespace bagblend::detail {
@@ -35,6 +36,7 @@ struct PendingNode {
   std::size_t depth;
   std::uint64_t seed;
   TargetScale scale;
+  EstimateBounds bounds{};
 };
 
 struct GrownSplit {
@@ -47,9 +49,15 @@ struct GrownSplit {
   // The rows whose values the threshold lies between; the higher may be missing.
   std::uint32_t low_row;
   std::uint32_t high_row;
+  // How far from the lower value to the higher.
+  double fraction;
   // In units of 2^unit_exponent.
   double decrease;
   int unit_exponent;
+  // The same as Tree::min_impurity_decrease measures it.
+  double improvement;
+  // On a constrained column: midway between the two sides' estimates.
+  double middle_estimate;
 };
 
 // Makes the member from its splits, which are in preorder.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "tree/train/node_sums.hpp"
@@ -27,7 +28,7 @@ void load_real_weights(const TreeContext& tree, Node& node) {
     weight += node.weights[index] = std::max(1.0, nearest_whole(scale(node.weights[index])));
   }
   node.weight = weight;
-  node.unit_exponent = relative.exponent() - headroom(total);
+  node.weight_exponent = relative.exponent() - headroom(total);
 }
 
 // The next two write node.weighted_targets, and return their sum.
@@ -35,23 +36,28 @@ void load_real_weights(const TreeContext& tree, Node& node) {
 double scale_counted_targets(TargetRange range, TargetScale& scale, Node& node) {
   const TargetScale own(range.low, range.high, node.weight);
   if (scale.yields_to(own)) scale = own;
-  node.unit_exponent = -2 * scale.exponent();
+  node.target_exponent = -scale.exponent();
+  node.centre = scale.centre();
   return BAGBLEND_KERNEL(scale_targets)(node.sample.targets, node.weights.data(), scale,
                                         node.weighted_targets.data());
 }
 
 // A light outlier must not set the unit, so the products are scaled, not the targets. They are
-// centred on the target nearest the mean, which keeps whole targets whole.
+// centred on the target nearest the mean, which keeps whole targets whole, unless the criterion
+// needs them as they are.
 double scale_weighted_targets(const TreeContext& tree, TargetRange extremes, Node& node) {
   const std::span<double> targets(node.weighted_targets.data(), node.size());
   const RelativeWeights weight_of(tree.weights, node.sample);
-  const int range = range_exponent(extremes.low, extremes.high);
+  const bool is_centred = node.criterion == Criterion::squared_error;
+  const int range = range_exponent(is_centred ? extremes.low : 0, extremes.high);
   std::ranges::transform(node.sample.targets, targets.begin(), PowerOfTwo(-range));
-  const double mean = target_moments(
-                          node.size(), [&](std::size_t index) { return targets[index]; }, weight_of)
-                          .mean;
-  const double centre =
-      std::ranges::min(targets, {}, [mean](double target) { return std::abs(target - mean); });
+  double centre = 0;
+  if (is_centred) {
+    const auto target_of = [&](std::size_t index) { return targets[index]; };
+    const double mean = target_moments(node.size(), target_of, weight_of).mean;
+    centre =
+        std::ranges::min(targets, {}, [mean](double target) { return std::abs(target - mean); });
+  }
 
   double spread = 0;
   for (std::size_t index = 0; index < node.size(); ++index) {
@@ -64,7 +70,8 @@ double scale_weighted_targets(const TreeContext& tree, TargetRange extremes, Nod
     target = nearest_whole(scale(target));
     sum += static_cast<std::int64_t>(target);
   }
-  node.unit_exponent = 2 * (weight_of.exponent() + range - headroom(spread)) - node.unit_exponent;
+  node.target_exponent = weight_of.exponent() + range - headroom(spread);
+  node.centre = PowerOfTwo(range)(centre);
   return static_cast<double>(sum);
 }
 
@@ -74,8 +81,11 @@ bool load_targets(const TreeContext& tree, TargetScale& scale, Node& node) {
   node.weighted_targets.resize(node.weights.size());
   node.totals.resize(2);
   node.totals[0] = node.weight;
-  node.totals[1] = node.has_real_weights ? scale_weighted_targets(tree, range, node)
-                                         : scale_counted_targets(range, scale, node);
+  const bool is_squared = node.criterion == Criterion::squared_error;
+  node.totals[1] = node.has_real_weights || !is_squared ? scale_weighted_targets(tree, range, node)
+                                                        : scale_counted_targets(range, scale, node);
+  node.unit_exponent =
+      is_squared ? 2 * node.target_exponent - node.weight_exponent : node.target_exponent;
   return true;
 }
 
@@ -109,7 +119,7 @@ void place_rows(Node& node) {
 }  // namespace
 
 double Node::decrease(double score) const {
-  if (is_regression()) return score / weight;
+  if (criterion == Criterion::squared_error) return score / weight;
   return std::max(0.0, score - unsplit_score(criterion, totals));
 }
 
@@ -119,26 +129,49 @@ bool NodeLoader::load(const TreeContext& tree, PendingNode& pending, Node& node)
   node.has_real_weights = !tree.weights.empty();
   if (node.weights.size() < node.size() + kNodeSlack) node.weights.resize(node.size() + kNodeSlack);
   const CountTotals counts = BAGBLEND_KERNEL(sum_counts)(node.sample, node.weights.data());
-  if (counts.all < tree.options.min_split) return false;
-  node.count = counts.all;
+  node.counts_repeats = tree.options.tree->count_repeats && counts.largest > 1;
+  node.count = node.counts_repeats ? counts.all : pending.size;
+  if (node.count < tree.options.min_split) return false;
   node.largest_count = counts.largest;
   node.weight = counts.all;
-  node.unit_exponent = 0;
+  node.weight_exponent = 0;
   if (node.has_real_weights) load_real_weights(tree, node);
+  node.unit_exponent = node.weight_exponent;
+  if (pending.depth == 0) {
+    tree_weight_ = node.weight;
+    tree_weight_exponent_ = node.weight_exponent;
+  }
+  set_limits(tree.options, node);
+  if (2 * node.min_weight > node.weight) return false;
   const bool is_impure = node.is_regression() ? load_targets(tree, pending.scale, node)
                          : tree.classes == 2  ? load_two_labels(counts.odd_labels, node)
                                               : load_labels(tree.classes, node);
   if (!is_impure) return false;
 
-  const std::uint32_t min_leaf = tree.options.min_leaf;
-  node.min_weight = node.has_real_weights ? 1 : min_leaf;
-  node.min_count = node.has_real_weights && min_leaf > 1 ? min_leaf : 0;
+  node.bounds = pending.bounds;
+  node.splitter = tree.options.tree->splitter;
   node.seed = pending.seed;
   node.job = &tree.job;
   node.columns = &tree.columns;
   node.layout = tree.columns.shared().layout_for(node.size(), tree.options.columns_per_node);
   if (tree.columns.shared().is_sparse()) place_rows(node);
   return true;
+}
+
+void NodeLoader::set_limits(const TreeOptions& options, Node& node) const {
+  const bool weight_is_count = !node.has_real_weights && node.weight == node.count;
+  node.min_weight = weight_is_count ? options.min_leaf : 1;
+  node.min_count = weight_is_count || options.min_leaf == 1 ? 0 : options.min_leaf;
+  if (const double fraction = options.tree->min_weight_fraction_leaf; fraction > 0) {
+    const double least =
+        std::ldexp(fraction * tree_weight_, tree_weight_exponent_ - node.weight_exponent);
+    node.min_weight = std::max(node.min_weight, std::ceil(least));
+  }
+}
+
+double NodeLoader::improvement(const Node& node, double decrease) const {
+  if (node.criterion == Criterion::entropy) decrease /= std::numbers::ln2;
+  return std::ldexp(decrease / tree_weight_, node.unit_exponent - tree_weight_exponent_);
 }
 
 bool NodeLoader::load_labels(std::size_t all_classes, Node& node) {

@@ -20,6 +20,7 @@ inline constexpr std::size_t kRowsPerCheckpoint = 4096;
 
 struct Node {
   Criterion criterion = Criterion::gini;
+  Splitter splitter = Splitter::best;
   std::uint64_t seed = 0;
   Job* job = nullptr;
   const TreeColumns* columns = nullptr;
@@ -35,19 +36,28 @@ struct Node {
   // Regression only.
   Buffer<double> weighted_targets;
 
-  // The rows, repeats included.
+  // Whether a row counts toward min_count as often as it was drawn, and some row was drawn twice.
+  bool counts_repeats = false;
+  // The sum of count_of.
   std::uint32_t count = 0;
   std::uint32_t largest_count = 0;
   double weight = 0;
   // The node's NodeSums.
   std::vector<double> totals;
-  // A decrease in impurity is in units of 2^unit_exponent.
+  // Weights, weighted targets and decreases in impurity are in units of 2 to these powers.
+  int weight_exponent = 0;
+  int target_exponent = 0;
   int unit_exponent = 0;
+  // Subtracted from each target before it is weighted.
+  double centre = 0;
 
   // The least weight on either side of a split; at least 1.
   double min_weight = 1;
-  // The fewest rows on either side, repeats included; 0 where min_weight sees to that.
+  // The fewest rows on either side, by count_of; 0 where min_weight sees to that.
   std::uint32_t min_count = 0;
+  EstimateBounds bounds;
+  // The monotonic constraint on the columns being searched.
+  int direction = 0;
 
   // For the sparse search, by row of the table: first_place + its index if it is in the node, and
   // else less.
@@ -59,6 +69,15 @@ struct Node {
   [[nodiscard]] bool is_regression() const { return detail::is_regression(criterion); }
   [[nodiscard]] ColumnRanks ranks(std::size_t column) const {
     return columns->ranks(column, layout);
+  }
+
+  [[nodiscard]] std::uint32_t count_of(std::size_t index) const {
+    return counts_repeats ? sample.counts[index] : 1;
+  }
+  // The mean target of some rows, or their share of the second class, given their second sum.
+  [[nodiscard]] double estimate(double second_sum, double their_weight) const {
+    const double mean = second_sum / their_weight;
+    return is_regression() ? centre + PowerOfTwo(target_exponent - weight_exponent)(mean) : mean;
   }
 
   // Calls add(sum, term) for what the row at `index` adds to each of the NodeSums.
@@ -75,10 +94,12 @@ struct Node {
   // Whether the tree's options allow a split.
   [[nodiscard]] bool allows(const SplitSides& sides, std::uint32_t left_count) const {
     return std::min(sides.left_weight, sides.right_weight()) >= min_weight &&
-           std::min(left_count, count - left_count) >= min_count;
+           std::min(left_count, count - left_count) >= min_count &&
+           (direction == 0 || bounds.allow(direction, estimate(sides.left[1], sides.left_weight),
+                                           estimate(sides.right(1), sides.right_weight())));
   }
-  // The vector code checks min_weight, and no other part of allows().
-  [[nodiscard]] bool limits_only_weight() const { return min_count == 0; }
+  // Histograms check min_weight, and no other part of allows().
+  [[nodiscard]] bool limits_only_weight() const { return min_count == 0 && direction == 0; }
 
   // The decrease in impurity of a split with this score.
   [[nodiscard]] double decrease(double score) const;
@@ -90,9 +111,16 @@ class NodeLoader {
   // `pending.scale` is the parent's, and becomes the node's.
   bool load(const TreeContext& tree, PendingNode& pending, Node& node);
 
+  // A decrease in the impurity of the node loaded last, as Tree::min_impurity_decrease measures it.
+  [[nodiscard]] double improvement(const Node& node, double decrease) const;
+
  private:
+  void set_limits(const TreeOptions& options, Node& node) const;
   bool load_labels(std::size_t all_classes, Node& node);
 
+  // The root's, which is loaded first.
+  double tree_weight_ = 0;
+  int tree_weight_exponent_ = 0;
   // By label. The weights are all zero between calls.
   std::vector<std::int64_t> class_weights_;
   std::vector<std::uint32_t> local_label_of_;

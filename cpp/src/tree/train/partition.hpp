@@ -35,10 +35,9 @@ BAGBLEND_DECLARE_KERNELS(SamplePartition partition_sample(const SampleRows& samp
 template <class T>
 T sum_on_left(const T* values, std::span<const std::uint32_t> ranks, const Candidate& split,
               std::uint32_t missing_rank) {
-  const std::uint32_t also_left = split.missing_left ? missing_rank : 0;
   T sum = 0;
   for (const std::uint32_t rank : ranks) {
-    sum += *values++ * static_cast<T>((rank <= split.position) | (rank == also_left));
+    sum += *values++ * static_cast<T>(split.sends_left(rank, missing_rank));
   }
   return sum;
 }

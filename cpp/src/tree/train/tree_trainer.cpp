@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/strategy.hpp"
+#include "tree/train/class_weights.hpp"
 
 namespace bagblend::detail {
 
@@ -17,7 +18,8 @@ TreeTrainer::TreeTrainer(Tree tree, const Training& training, bool encodes_categ
   if (!training.targets.empty()) scale_ = TargetScale::shared(training.targets, largest_sample);
   if (encodes_categories) categories_ = find_category_columns(training);
   const bool touch_few_rows = 2 * training.members * largest_sample <= training.features.rows();
-  if (!use_strategy(Strategy::member_ranks, touch_few_rows)) {
+  // Ranks that are spaced by value depend on which rows are ranked.
+  if (tree_.splitter == Splitter::random || !use_strategy(Strategy::member_ranks, touch_few_rows)) {
     shared_table_.emplace(rank(training.features, used_columns(training)));
   }
 }
@@ -34,7 +36,7 @@ MemberPtr TreeTrainer::train_among(std::size_t member, std::span<const std::uint
                                    std::size_t worker) {
   Workspace& space = workspaces_.get(worker, *this);
   draw_sample(member, space);
-  return shared_table_ ? grow(member, columns, *shared_table_, training_.weights, space)
+  return shared_table_ ? grow(member, columns, *shared_table_, space.weights, space)
                        : grow_from_copy(member, columns, space);
 }
 
@@ -43,11 +45,14 @@ RankedTable TreeTrainer::rank(const Features& features,
   const std::size_t rows = std::min(training_.sampler.largest_size(), features.rows());
   const std::int64_t levels = std::min<std::int64_t>(tree_.max_depth.value_or(32), 32);
   const bool has_small_nodes = rows >> (levels - 1) < 1024;
-  return {features, columns, resolution_for(rows, 2), has_small_nodes, training_.job};
+  const auto spacing =
+      tree_.splitter == Splitter::random ? RankSpacing::by_value : RankSpacing::by_bin;
+  return {features, columns, spacing, resolution_for(rows, 2), has_small_nodes, training_.job};
 }
 
 void TreeTrainer::draw_sample(std::size_t member, Workspace& space) const {
   training_.sampler.tally(member, space.tally);
+  space.weights = weigh_by_class(tree_.class_weight, training_, space.tally, space.weight_buffer);
   const std::span<const std::uint32_t> rows = space.tally.rows;
   const SampleRows& sample = space.sample =
       space.buffer.make(rows.size(), training_.labels.empty());
@@ -68,8 +73,8 @@ MemberPtr TreeTrainer::grow_from_copy(std::size_t member, std::span<const std::u
   std::vector<std::uint32_t> used(columns.begin(), columns.end());
   used.erase(std::unique(used.begin(), used.end()), used.end());
   std::vector<double> weights;
-  if (!training_.weights.empty()) {
-    for (const std::uint32_t row : rows) weights.push_back(training_.weights[row]);
+  if (!space.weights.empty()) {
+    for (const std::uint32_t row : rows) weights.push_back(space.weights[row]);
   }
   return training_.features.visit([&]<class Real>(const MatrixView<Real>& view) {
     Matrix<Real> values(rows.size(), view.columns);
@@ -85,7 +90,9 @@ MemberPtr TreeTrainer::grow(std::size_t member, std::span<const std::uint32_t> c
                             const RankedTable& table, std::span<const double> weights,
                             Workspace& space) const {
   const SampleRows& sample = space.sample;
-  const std::size_t rows = std::accumulate(sample.counts.begin(), sample.counts.end(), 0U);
+  const std::size_t rows = tree_.count_repeats
+                               ? std::accumulate(sample.counts.begin(), sample.counts.end(), 0U)
+                               : training_.features.rows();
   const std::uint64_t seed = training_.sampler.member_seed(member);
   space.encoder.encode(seed, columns, space.tally.rows, sample, table);
   const TreeColumns tree_columns(table, space.encoder.table(), space.encoder.encodings());

@@ -35,6 +35,9 @@ class TreeTrainer final : public Trainer {
     Tally tally;
     SampleBuffer buffer;
     SampleRows sample;
+    // By training row; empty if a row's weight is its count.
+    std::span<const double> weights;
+    Buffer<double> weight_buffer;
     Grower grower;
   };
 

@@ -37,20 +37,48 @@ std::vector<std::uint32_t> values_before_bins(const SortedColumn& sorted, std::s
   return before;
 }
 
+// `value_of` takes one of the sorted rows.
+template <class ValueOf>
+void rank_by_value(const SortedColumn& sorted, const ValueOf& value_of, std::uint32_t* ranks) {
+  constexpr double kSpan = 0x1p31 - 2;
+  for (const std::uint32_t row : sorted.rows.subspan(sorted.present())) ranks[row] = ~0U;
+  if (sorted.present() == 0) return;
+  // Halves, so that the range cannot overflow.
+  const double low = value_of(sorted.rows[0]) / 2;
+  const double range = value_of(sorted.rows[sorted.present() - 1]) / 2 - low;
+  std::uint32_t rank = 1;
+  for (std::size_t place = 0; place < sorted.present(); ++place) {
+    if (place > 0 && sorted.ranks[place] != sorted.ranks[place - 1]) {
+      const double share = (value_of(sorted.rows[place]) / 2 - low) / range;
+      const bool is_share = share >= 0 && share <= 1;
+      rank = std::max(rank + 1, static_cast<std::uint32_t>(is_share ? share * kSpan : 0));
+    }
+    ranks[sorted.rows[place]] = rank;
+  }
+}
+
 }  // namespace
 
 RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t> columns,
-                         std::size_t resolution, bool by_row, Job& job)
+                         RankSpacing spacing, std::size_t resolution, bool by_row, Job& job)
     : features_(features),
+      spacing_(spacing),
       bin_bits_(std::countr_zero(resolution)),
-      offset_bits_(std::bit_width(3 * features.rows() / (2 * present_bins(resolution)) + 4)),
+      offset_bits_(spacing == RankSpacing::by_value
+                       ? 32 - bin_bits_
+                       : std::bit_width(3 * features.rows() / (2 * present_bins(resolution)) + 4)),
       column_ranks_(checked_product(features.rows(), features.columns()) + kRanksPerLine),
       by_column_(column_major(column_ranks_.data(), features.rows(), features.columns())),
       values_before_(features.columns()),
       distinct_(features.columns()),
       sparse_(features.columns()) {
   sort_columns(features, columns, job, [this](const SortedColumn& sorted) {
-    add(sorted, &column_ranks_[sorted.column * rows()]);
+    std::uint32_t* ranks = &column_ranks_[sorted.column * rows()];
+    if (spacing_ == RankSpacing::by_value) {
+      rank_by_value(sorted, [&](std::uint32_t row) { return value(row, sorted.column); }, ranks);
+    } else {
+      add(sorted, ranks);
+    }
     list_if_sparse(sorted);
   });
   std::fill(column_ranks_.end() - kRanksPerLine, column_ranks_.end(), 0);
@@ -65,6 +93,7 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
 }
 
 void RankedTable::reset(const RankedTable& shared, std::size_t columns) {
+  spacing_ = shared.spacing_;
   bin_bits_ = shared.bin_bits_;
   offset_bits_ = shared.offset_bits_;
   own_values_.resize(checked_product(shared.rows(), columns));
@@ -96,8 +125,14 @@ void RankedTable::set_column(std::size_t column, std::span<const std::uint32_t> 
     order[at] = index_of(sorted[at]);
     if (at > 0) below[at] = below[at - 1] + (key_of(sorted[at]) != key_of(sorted[at - 1]));
   }
-  add({column, order, below}, cell_ranks.data());
-  count_bins(distinct_[column]);
+  if (spacing_ == RankSpacing::by_value) {
+    rank_by_value(
+        {column, order, below}, [&](std::uint32_t cell) -> double { return values[cell]; },
+        cell_ranks.data());
+  } else {
+    add({column, order, below}, cell_ranks.data());
+    count_bins(distinct_[column]);
+  }
 
   std::uint32_t* const ranks = &column_ranks_[column * this->rows()];
   float* const own_values = &own_values_[column * this->rows()];

@@ -24,6 +24,13 @@
 
 namespace bagblend::detail {
 
+enum class RankSpacing : std::uint8_t {
+  by_bin,
+  // For random thresholds: in proportion to the values, to 2^-31 of the column's range, but never
+  // merging two of them. Missing has all 32 bits set, and there are no bins.
+  by_value,
+};
+
 enum class RankLayout : std::uint8_t { by_column, by_row };
 
 // One column's ranks. kRanksPerLine entries may be read from any row's.
@@ -85,7 +92,7 @@ class RankedTable {
   // Ranks only `columns`, which ascend, and keeps a view of the features. `resolution` is the
   // highest that a node will ask for. The copy by row is made only if `by_row`: it pays in trees
   // deep enough to have small nodes.
-  RankedTable(const Features& features, std::span<const std::uint32_t> columns,
+  RankedTable(const Features& features, std::span<const std::uint32_t> columns, RankSpacing spacing,
               std::size_t resolution, bool by_row, Job& job);
 
   // A table that one tree fills for itself: reset() gives it the rows and resolution of `shared`.
@@ -142,6 +149,7 @@ class RankedTable {
   Features features_;
   // What features_ views, in a table of one tree.
   Buffer<float> own_values_;
+  RankSpacing spacing_ = RankSpacing::by_bin;
   unsigned bin_bits_ = 0;
   unsigned offset_bits_ = 0;
   Buffer<std::uint32_t> column_ranks_;

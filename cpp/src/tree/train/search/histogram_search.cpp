@@ -194,7 +194,7 @@ void HistogramSearch::sweep_column(std::span<const OpenBin> open) {
   for (const OpenBin& bin : open) {
     const auto first = std::ranges::lower_bound(items, keyed(bin.range.low, 0));
     const auto last = std::ranges::lower_bound(items, keyed(bin.range.high + 1, 0));
-    sweep_.gaps(node, {first, last}, {&open_sides_[bin.side], node.totals.size()},
+    sweep_.gaps(node, {first, last}, {&open_sides_[bin.side], node.totals.size()}, 0,
                 {.column = column, .missing_left = bin.missing_left}, *best_);
   }
 }

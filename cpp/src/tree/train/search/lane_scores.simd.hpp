@@ -25,6 +25,9 @@ BAGBLEND_SIMD_BEGIN
   return minimum(minimum(left, right), (next - ranks) * ranks * min_weight);
 }
 
+// How many gaps at each end of a sorted lane leave a side under the min_count.
+inline std::size_t forbidden_gaps(const Node& node) { return std::max(node.min_count, 1U) - 1; }
+
 // One lane's keys, whose tags are indices, as a Sweep takes them.
 inline void copy_lane(const std::uint32_t* keys, std::size_t stride, unsigned tag_bits,
                       std::span<Keyed> sorted) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -110,6 +111,7 @@ class LaneScreen {
   Reals score_gaps() {
     double* places = memory_.places.data();
     const std::size_t gaps = node_.size() - 1;
+    const std::size_t forbidden = forbidden_gaps(node_);
     RoughSide<Kind, LastPower> right;
     for (double* at = places + gaps * kPlace; at != places; at -= kPlace) {
       right.add(load(at + kMoved), load(at + kAfter));
@@ -126,7 +128,10 @@ class LaneScreen {
       left.add(load(at + kMoved), load(at + kBefore));
       const Reals next = ranks_at(keys_ + (gap + 1) * stride_, tag_bits_);
       const Reals room = room_at_gap(ranks, next, left.weight, weight - left.weight, min_weight);
-      const Reals scores = room >= min_weight ? left.score() + load(at + kScore) : broadcast(kNone);
+      const bool has_rows = std::min(gap, gaps - 1 - gap) >= forbidden;
+      const Reals scores = room >= (has_rows ? min_weight : broadcast(HUGE_VAL))
+                               ? left.score() + load(at + kScore)
+                               : broadcast(kNone);
       store(at + kScore, scores);
       tops = maximum(tops, scores);
       ranks = next;
@@ -147,7 +152,8 @@ class LaneScreen {
     while (scores[last * kPlace] < cutoff) --last;
     const std::span<Keyed> sorted(memory_.one_lane.data(), last + 2 - first);
     copy_lane(keys_ + first * stride_ + lane, stride_, tag_bits_, sorted);
-    memory_.sweep.gaps(node_, sorted, memory_.class_weights, kind, best);
+    memory_.sweep.gaps(node_, sorted, memory_.class_weights, static_cast<std::uint32_t>(first),
+                       kind, best);
   }
 
   const Node& node_;

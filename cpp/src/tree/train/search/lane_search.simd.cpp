@@ -16,7 +16,8 @@ namespace {
 enum class Scoring : std::uint8_t { two_classes, targets, screen, sweep };
 
 Scoring choose_scoring(const Node& node, unsigned tag_bits) {
-  if (!node.limits_only_weight()) return Scoring::sweep;
+  // A place in a sorted lane counts the rows before it, but not their repeats.
+  if (node.direction != 0 || (node.min_count > 0 && node.counts_repeats)) return Scoring::sweep;
   switch (node.criterion) {
     case Criterion::squared_error:
       return Scoring::targets;
@@ -124,8 +125,10 @@ class LaneSearch {
     const Reals min_weight = broadcast(node_.min_weight);
     Reals best_scores = broadcast(kNone);
     Reals best_ranks{};
-    Reals ranks = ranks_at(keys, tag_bits);
-    for (std::size_t at = 0; at < (node_.size() - 1) * Width; at += Width) {
+    const std::size_t skipped = forbidden_gaps(node_) * Width;
+    for (std::size_t at = 0; at < skipped; at += Width) lanes.move_left(keys + at, tag_mask);
+    Reals ranks = ranks_at(keys + skipped, tag_bits);
+    for (std::size_t at = skipped; at < (node_.size() - 1) * Width - skipped; at += Width) {
       lanes.move_left(keys + at, tag_mask);
       const Reals next = ranks_at(keys + at + Width, tag_bits);
       const Reals right = weight - lanes.left;

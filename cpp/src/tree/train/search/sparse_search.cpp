@@ -21,7 +21,7 @@ void SparseSearch::search(const Node& node, std::uint32_t column, Candidate& bes
   common_.sums = node.totals;
   common_.count = node.count;
   for (const Keyed item : std::span(first, end)) {
-    common_.count -= node.sample.counts[index_of(item)];
+    common_.count -= node.count_of(index_of(item));
     node.for_each_term(index_of(item),
                        [this](std::size_t sum, double term) { common_.sums[sum] -= term; });
   }

@@ -1,30 +1,62 @@
 #include "tree/train/search/split_search.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "runtime/strategy.hpp"
-#include "tree/train/partition.hpp"
 
 namespace bagblend::detail {
+namespace {
 
-// The fast searches sum only weights, so they cannot hold a min_count. But in a node with room for
-// many leaves, the best split of all is likely to respect it anyway.
-Candidate SplitSearch::best_split(Node& node, std::span<const std::uint32_t> columns) {
+// Histograms cannot hold a min_count, nor can lanes if repeats count. But in a node with room for
+// many leaves, the best split without that limit is likely to respect it anyway.
+bool relaxing_repays(const Node& node) {
   constexpr std::uint32_t kManyLeaves = 16;
+  constexpr std::size_t kFewRows = 512;
+  return node.direction == 0 && node.count / kManyLeaves >= node.min_count &&
+         (node.counts_repeats || node.size() > kFewRows);
+}
+
+}  // namespace
+
+Candidate SplitSearch::best_split(const TreeOptions& options, Node& node,
+                                  std::span<const std::uint32_t> columns) {
   cache_.clear();
-  columns = duplicates_.keep(node.columns->shared().originals(), columns, node.seed);
-  if (node.min_count > 0 &&
-      use_strategy(Strategy::relaxed_search, node.count / kManyLeaves >= node.min_count)) {
-    const std::uint32_t min_count = std::exchange(node.min_count, 0);
-    const Candidate best = search(node, columns);
-    node.min_count = min_count;
-    if (!best.exists()) return best;
-    const std::uint32_t left = sum_on_left(node.sample.counts.data(), ranks(node, best.column),
-                                           best, node.columns->missing_rank());
-    if (std::min(left, node.count - left) >= min_count) return best;
+  if (options.tree->monotonic_cst.empty()) return search_alike(node, columns);
+  Candidate best;
+  for (const int direction : {-1, 1, 0}) {
+    alike_columns_.clear();
+    std::ranges::copy_if(columns, std::back_inserter(alike_columns_), [&](std::uint32_t column) {
+      return options.direction(column) == direction;
+    });
+    node.direction = direction;
+    if (alike_columns_.empty()) continue;
+    const Candidate found = search_alike(node, alike_columns_);
+    if (found.beats(best, node.seed)) best = found;
   }
-  return search(node, columns);
+  return best;
+}
+
+// Takes columns under the same monotonic constraint.
+Candidate SplitSearch::search_alike(Node& node, std::span<const std::uint32_t> columns) {
+  // Duplicate columns draw different thresholds.
+  if (node.splitter == Splitter::random) return search(node, columns);
+  columns = duplicates_.keep(node.columns->shared().originals(), columns, node.seed);
+  if (node.min_count == 0 || !use_strategy(Strategy::relaxed_search, relaxing_repays(node))) {
+    return search(node, columns);
+  }
+  const std::uint32_t min_count = std::exchange(node.min_count, 0);
+  const Candidate best = search(node, columns);
+  node.min_count = min_count;
+  if (!best.exists()) return best;
+  const std::span<const std::uint32_t> column_ranks = ranks(node, best.column);
+  const std::uint32_t missing = node.columns->missing_rank();
+  std::uint32_t left = 0;
+  for (std::size_t index = 0; index < node.size(); ++index) {
+    left += best.sends_left(column_ranks[index], missing) * node.count_of(index);
+  }
+  return std::min(left, node.count - left) >= min_count ? best : search(node, columns);
 }
 
 Candidate SplitSearch::search(const Node& node, std::span<const std::uint32_t> columns) {
@@ -41,9 +73,12 @@ Candidate SplitSearch::search(const Node& node, std::span<const std::uint32_t> c
     if (dense_columns_.empty()) return best;
     columns = dense_columns_;
   }
-  if (HistogramSearch::takes(node, columns.size())) {
+  const bool is_random = node.splitter == Splitter::random;
+  if (is_random && use_strategy(Strategy::random_lanes, true)) {
+    BAGBLEND_KERNEL(search_random_lanes)(node, columns, random_, best);
+  } else if (!is_random && HistogramSearch::takes(node, columns.size())) {
     histograms_.search(node, columns, cache_, best);
-  } else if (lane_search_takes(node)) {
+  } else if (!is_random && lane_search_takes(node)) {
     BAGBLEND_KERNEL(search_lanes)(node, columns, lanes_, best);
   } else {
     for (const std::uint32_t column : columns) sort_and_sweep(node, column, best);

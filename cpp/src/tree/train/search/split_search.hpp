@@ -10,6 +10,7 @@
 #include "tree/train/columns/duplicate_columns.hpp"
 #include "tree/train/search/histogram_search.hpp"
 #include "tree/train/search/lane_search.hpp"
+#include "tree/train/search/random_search.hpp"
 #include "tree/train/search/sparse_search.hpp"
 #include "tree/train/splits/choice.hpp"
 
@@ -19,18 +20,22 @@ class SplitSearch {
  public:
   // The candidate does not exist if none of the columns can split the node. The node is left as it
   // was.
-  Candidate best_split(Node& node, std::span<const std::uint32_t> columns);
+  Candidate best_split(const TreeOptions& options, Node& node,
+                       std::span<const std::uint32_t> columns);
   // The ranks in one column of the node that was searched last.
   std::span<const std::uint32_t> ranks(const Node& node, std::uint32_t column) {
     return cache_.ranks(node, column);
   }
 
  private:
+  Candidate search_alike(Node& node, std::span<const std::uint32_t> columns);
   Candidate search(const Node& node, std::span<const std::uint32_t> columns);
   void sort_and_sweep(const Node& node, std::uint32_t column, Candidate& best);
 
   RankCache cache_;
   DuplicateFilter duplicates_;
+  std::vector<std::uint32_t> alike_columns_;
+  RandomMemory random_;
   SparseSearch sparse_;
   std::vector<std::uint32_t> dense_columns_;
   HistogramSearch histograms_;

@@ -28,16 +28,20 @@ class Sweep {
               Candidate& best, const EqualRows* equal_rows = nullptr);
 
   // Offers `best` the gaps between `sorted` rows, with `left` already on the left. `kind` gives
-  // the column and the side of missing rows. NodeSums hold no count, so the node has no min_count.
-  void gaps(const Node& node, std::span<const Keyed> sorted, NodeSums left, Candidate kind,
-            Candidate& best);
+  // the column and the side of missing rows. `left_count` matters only to a min_count.
+  void gaps(const Node& node, std::span<const Keyed> sorted, NodeSums left,
+            std::uint32_t left_count, Candidate kind, Candidate& best);
 
  private:
   // Starts from left_, and first moves the rows of `skipped` across.
   void run(const Node& node, std::span<const Keyed> skipped, std::span<const Keyed> sorted,
            const EqualRows* equal_rows, Candidate kind, Candidate& best);
 
+  void offer_drawn(const Node& node, std::span<const Keyed> sorted, const EqualRows* equal_rows,
+                   Candidate drawn, Candidate& best);
+
   std::vector<double> left_;
+  std::uint32_t left_count_ = 0;
 };
 
 }  // namespace bagblend::detail

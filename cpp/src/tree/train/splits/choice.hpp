@@ -6,6 +6,7 @@
 //   - each gap between neighbouring distinct values in the node, with missing rows going right;
 //   - the same gaps with missing rows going left, if the node has any in that column;
 //   - present against missing, if it has both. This comes after the last gap.
+// With Splitter::random, its only candidate is that of draw_split.
 #pragma once
 
 #include <cmath>
@@ -37,6 +38,11 @@ struct Candidate {
 
   [[nodiscard]] bool exists() const { return score > -std::numeric_limits<double>::infinity(); }
 
+  // For a position that is a rank.
+  [[nodiscard]] bool sends_left(std::uint32_t rank, std::uint32_t missing_rank) const {
+    return (rank <= position) | (missing_left & (rank == missing_rank));
+  }
+
   // A total order, so the best candidate does not depend on the order of the search.
   [[nodiscard]] bool beats(const Candidate& other, std::uint64_t node_seed) const {
     if (score != other.score) return score > other.score;
@@ -48,15 +54,28 @@ struct Candidate {
   }
 };
 
+// A column's random split, without its score, given its lowest and highest ranks that are present.
+// Ranks must be spaced by value. Missing rows take a random side; if only one rank is present, it
+// is present against missing.
+inline Candidate draw_split(std::uint64_t node_seed, std::uint32_t column, std::uint32_t low,
+                            std::uint32_t high) {
+  // Ties between columns are settled by the high bits.
+  const std::uint64_t bits = column_priority(node_seed, column);
+  const std::uint64_t width = high - low;
+  return {.column = column,
+          .position = low + static_cast<std::uint32_t>((bits & ~0U) * width >> 32U),
+          .missing_left = width > 0 && (bits >> 32U & 1U) != 0};
+}
+
 // The threshold of present against missing.
 inline constexpr double kAbovePresent = std::numeric_limits<double>::infinity();
 
-// Midway between neighbouring values, with low <= threshold < high even if they are adjacent or
-// huge. Never -0.0, so the sign of a zero in the data leaves no trace.
-inline double threshold_between(double low, double high) {
+// A fraction of the way between neighbouring values, with low <= threshold < high even if they are
+// adjacent or huge. Never -0.0, so the sign of a zero in the data leaves no trace.
+inline double threshold_between(double low, double high, double fraction = 0.5) {
   // Only if another thread wrote to the data after its check. Prediction needs ordered thresholds.
   if (!std::isfinite(low)) return 0;
-  const double middle = low / 2 + high / 2;
+  const double middle = low * (1 - fraction) + high * fraction;
   return (low <= middle && middle < high ? middle : low) + 0.0;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
+
 #include <cstdint>
 #include <string_view>
 
@@ -13,8 +13,8 @@
 namespace bagblend {
 namespace {
 
-constexpr std::array<std::string_view, 5> kNames = {"auto", "gini", "entropy", "error",
-                                                    "squared_error"};
+constexpr std::array<std::string_view, 8> kNames = {
+    "auto", "gini", "entropy", "error", "squared_error", "poisson", "log_loss", "friedman_mse"};
 
 }  // namespace
 
@@ -25,7 +25,7 @@ std::string_view criterion_name(Criterion criterion) {
 Criterion criterion_named(std::string_view name) {
   const auto* found = std::find(kNames.begin(), kNames.end(), name);
   detail::require(found != kNames.end(), "criterion '", name,
-                  "' is unknown. Use 'gini', 'entropy', 'error' or 'squared_error'.");
+                  "' is unknown. Use 'gini', 'entropy', 'error', 'squared_error' or 'poisson'.");
   return static_cast<Criterion>(found - kNames.begin());
 }
 
@@ -59,8 +59,10 @@ Criterion resolve_criterion(Criterion criterion, std::size_t classes) {
   }
   require(is_regression(criterion) == (classes == 0), "criterion '", criterion_name(criterion),
           "' does not suit ",
-          classes == 0 ? "regression. Use 'squared_error'." : "classes. Use 'gini' or 'entropy'.");
-  return criterion;
+          classes == 0 ? "regression. Use 'squared_error' or 'poisson'."
+                       : "classes. Use 'gini' or 'entropy'.");
+  if (criterion == Criterion::log_loss) return Criterion::entropy;
+  return criterion == Criterion::friedman_mse ? Criterion::squared_error : criterion;
 }
 
 Wide entropy_term(double weight) {
@@ -72,13 +74,6 @@ Wide entropy_term(double weight) {
   const auto odd = static_cast<std::size_t>(whole >> twos);
   const std::int64_t log = odd < kTabulatedLogs ? logs[odd] : fixed_log(static_cast<double>(odd));
   return Wide{whole} * (twos * logs[2] + log);
-}
-
-double split_score(Criterion criterion, NodeSums left, NodeSums totals) {
-  const SplitSides sides{left, totals, weight_in(criterion, left), weight_in(criterion, totals)};
-  return with_criterion(criterion, sides.weight, [&]<class Rule>(std::type_identity<Rule>) {
-    return Rule(sides).score(sides, -HUGE_VAL);
-  });
 }
 
 double unsplit_score(Criterion criterion, NodeSums totals) {

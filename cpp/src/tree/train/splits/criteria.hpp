@@ -11,6 +11,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -19,15 +20,19 @@
 
 #include "bagblend/criterion.hpp"
 #include "bagblend/matrix.hpp"
+#include "runtime/portable_math.hpp"
 
 namespace bagblend::detail {
 
 __extension__ using Wide = __int128;
 
-constexpr bool is_regression(Criterion criterion) { return criterion == Criterion::squared_error; }
+constexpr bool is_regression(Criterion criterion) {
+  return criterion == Criterion::squared_error || criterion == Criterion::poisson ||
+         criterion == Criterion::friedman_mse;
+}
 
-// Resolves `automatic`, and refuses a criterion that does not suit the task. `classes` is 0 for
-// regression.
+// Resolves `automatic` and synonyms, and refuses a criterion that does not suit the task. `classes`
+// is 0 for regression.
 Criterion resolve_criterion(Criterion criterion, std::size_t classes);
 
 // The sums of a set of rows are its weight in each class; in regression, its weight and then its
@@ -170,6 +175,28 @@ struct SquaredError : StatelessCriterion {
   static double unsplit_score(NodeSums /*totals*/, double /*weight*/) { return 0; }
 };
 
+// The decrease in half the deviance: Σ s ln(s / e) over the two sides, where s is a side's sum of
+// targets and e is its share of the node's by weight. Its targets are not centred.
+struct Poisson : StatelessCriterion {
+  using StatelessCriterion::StatelessCriterion;
+
+  static double score(const SplitSides& sides, double cutoff) {
+    // An estimate of 0 would give any later event an infinite loss.
+    if (sides.left[1] == 0 || sides.right(1) == 0) return -HUGE_VAL;
+    const double mean = sides.totals[1] / sides.weight;
+    const auto sum_with = [&](const auto& log_ratio) {
+      return sides.left[1] * log_ratio(sides.left[1], mean * sides.left_weight) +
+             sides.right(1) * log_ratio(sides.right(1), mean * sides.right_weight());
+    };
+    // ln x ≤ (x - 1)(x + 5) / (4x + 2), which spares most splits the logarithms.
+    const double bound =
+        sum_with([](double s, double e) { return (s - e) * (s + 5 * e) / (e * (4 * s + 2 * e)); });
+    if (bound + 1e-12 * sides.totals[1] < cutoff) return bound;
+    return sum_with([](double s, double e) { return portable_log(s / e); });
+  }
+  static double unsplit_score(NodeSums /*totals*/, double /*weight*/) { return 0; }
+};
+
 // Calls use(std::type_identity<the criterion's class>), for a node of this weight.
 template <class Use>
 auto with_criterion(Criterion criterion, double weight, const Use& use) {
@@ -178,10 +205,14 @@ auto with_criterion(Criterion criterion, double weight, const Use& use) {
       return weight <= kMaxCount ? use(std::type_identity<Gini<std::int64_t>>{})
                                  : use(std::type_identity<Gini<Wide>>{});
     case Criterion::entropy:
+    case Criterion::log_loss:
       return use(std::type_identity<Entropy>{});
     case Criterion::error:
       return use(std::type_identity<Misclassification>{});
+    case Criterion::poisson:
+      return use(std::type_identity<Poisson>{});
     case Criterion::automatic:
+    case Criterion::friedman_mse:
     case Criterion::squared_error:
       break;
   }
@@ -189,7 +220,17 @@ auto with_criterion(Criterion criterion, double weight, const Use& use) {
 }
 
 // The score of one split. Both sides have weight.
-double split_score(Criterion criterion, NodeSums left, NodeSums totals);
+inline double split_score(Criterion criterion, const SplitSides& sides, double cutoff) {
+  return with_criterion(criterion, sides.weight, [&]<class Rule>(std::type_identity<Rule>) {
+    return Rule(sides).score(sides, cutoff);
+  });
+}
+inline double split_score(Criterion criterion, NodeSums left, NodeSums totals) {
+  return split_score(criterion,
+                     {left, totals, weight_in(criterion, left), weight_in(criterion, totals)},
+                     -HUGE_VAL);
+}
+
 double unsplit_score(Criterion criterion, NodeSums totals);
 
 }  // namespace bagblend::detail

@@ -97,6 +97,8 @@ class TargetScale {
   }
   // One unit is 2^-exponent.
   [[nodiscard]] int exponent() const { return exponent_; }
+  // The target that becomes 0.
+  [[nodiscard]] double centre() const { return PowerOfTwo(-exponent_)(centre_); }
   // Whether a node whose own scale would be `own` takes it in place of this one.
   [[nodiscard]] bool yields_to(const TargetScale& own) const {
     return own.exponent_ >= exponent_ + kSlackBits;
