@@ -24,24 +24,30 @@ def bootstrap_indices(
     random_state: RandomState = None,
     n_jobs: int | None = None,
 ) -> NDArray[np.int32]:
-    """Draw bags of row indices, uniformly and with replacement.
+    """Draw samples of row indices, uniformly and with replacement.
 
     Parameters
     ----------
     n_rows : int
         Indices run from 0 to ``n_rows - 1``.
     n_bags : int
-        The number of bags. Asking for more leaves the earlier ones unchanged.
+        The number of samples. Asking for more leaves the earlier ones unchanged.
     size : int, optional
-        Draws in each bag; ``n_rows`` by default.
+        Draws per sample; ``n_rows`` by default.
     random_state : int, RandomState or Generator, optional
-        An integer gives the bags that a bagging estimator draws from it.
+        An integer gives the samples that a bagging estimator draws from it.
     n_jobs : int, optional
         Threads; every core by default.
 
     Returns
     -------
     ndarray of int32, shape (n_bags, size)
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> bb.kernels.bootstrap_indices(100, 3, size=10, random_state=0).shape
+    (3, 10)
     """
     sizes = _bootstrap_sizes(n_rows, n_bags, size)
     return _core.bootstrap_indices(*sizes, resolve_seed(random_state), native_threads(n_jobs))
@@ -55,11 +61,30 @@ def bootstrap_counts(
     random_state: RandomState = None,
     n_jobs: int | None = None,
 ) -> NDArray[np.int32]:
-    """Count how often each row is in each bag of `bootstrap_indices`, whose parameters it takes.
+    """Count how often each row is in each sample that `bootstrap_indices` draws.
+
+    Parameters
+    ----------
+    n_rows : int
+        The number of rows to draw from.
+    n_bags : int
+        The number of samples. Asking for more leaves the earlier ones unchanged.
+    size : int, optional
+        Draws per sample; ``n_rows`` by default.
+    random_state : int, RandomState or Generator, optional
+        An integer gives the samples that a bagging estimator draws from it.
+    n_jobs : int, optional
+        Threads; every core by default.
 
     Returns
     -------
     ndarray of int32, shape (n_bags, n_rows)
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> bb.kernels.bootstrap_counts(100, 3, random_state=0).sum(axis=1).tolist()
+    [100, 100, 100]
     """
     sizes = _bootstrap_sizes(n_rows, n_bags, size)
     return _core.bootstrap_counts(*sizes, resolve_seed(random_state), native_threads(n_jobs))
@@ -82,6 +107,12 @@ def sign_vote(
     Returns
     -------
     ndarray of int8, shape (n_rows,)
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> bb.kernels.sign_vote([[1, -1, -1], [-1, 1, -1]], weights=[3, 1, 1]).tolist()
+    [1, -1]
     """
     return _core.sign_vote(_numbers(votes, "votes"), _weights(weights), native_threads(n_jobs))
 
@@ -103,6 +134,12 @@ def plurality_vote(
     Returns
     -------
     ndarray of shape (n_rows,), of the labels' type
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> bb.kernels.plurality_vote([["b", "a", "b"], ["c", "b", "a"]]).tolist()
+    ['b', 'a']
     """
     array = _array(labels, "labels")
     shares, threads = _weights(weights), native_threads(n_jobs)
@@ -130,6 +167,12 @@ def weighted_mean(
     Returns
     -------
     ndarray of float64, shape (n_rows,) or (n_rows, n_classes)
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> bb.kernels.weighted_mean([[0, 4], [2, 2]], weights=[3, 1]).tolist()
+    [1.0, 2.0]
     """
     numbers = _numbers(values, "values")
     return _core.weighted_mean(numbers, _weights(weights), native_threads(n_jobs))

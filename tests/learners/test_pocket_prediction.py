@@ -164,8 +164,8 @@ def test_weighted_votes_add_up(classes):
 def test_a_saved_bag_answers_the_same(classes, tmp_path):
     X, y = problem(100, 6, classes)
     bag = fit(X, y, members=20, sampling={"columns": 4})
-    _core.save(bag, tmp_path / "bag")
-    loaded = _core.load(tmp_path / "bag")
+    _core.save([bag], tmp_path / "bag")
+    (loaded,) = _core.load(tmp_path / "bag")
     assert_array_equal(margins(loaded, X), margins(bag, X))
     assert_answers_as_its_members(loaded, X)
 

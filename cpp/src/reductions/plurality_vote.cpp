@@ -63,9 +63,9 @@ void total_votes(const MatrixView<T>& labels, Classes classes, const MatrixView<
 }
 
 template <class T>
-class Election {
+class PluralityVoter {
  public:
-  Election(const MatrixView<T>& labels, const Weighting& weighting)
+  PluralityVoter(const MatrixView<T>& labels, const Weighting& weighting)
       : labels_(labels), weighting_(weighting), error_(weighting.relative_error<double>()) {}
 
   void decide(std::size_t first, const BlockWeights& block, std::int64_t* winners) {
@@ -101,15 +101,15 @@ class Election {
   }
 
   void decide_by_sorting(std::size_t first, const BlockWeights& block, std::int64_t* winners) {
-    std::vector<std::pair<std::int64_t, double>> ballots(labels_.columns);
+    std::vector<std::pair<std::int64_t, double>> votes(labels_.columns);
     for (std::size_t row = 0; row < block.weights.rows; ++row) {
       for (std::size_t member = 0; member < labels_.columns; ++member) {
-        ballots[member] = {labels_(first + row, member), block.weights(row, member)};
+        votes[member] = {labels_(first + row, member), block.weights(row, member)};
       }
-      std::ranges::sort(ballots);
+      std::ranges::sort(votes);
       candidates_.clear();
       totals_.clear();
-      for (const auto& [label, weight] : ballots) {
+      for (const auto& [label, weight] : votes) {
         if (candidates_.empty() || candidates_.back() != label) {
           candidates_.push_back(label);
           totals_.push_back(0);
@@ -126,13 +126,13 @@ class Election {
     for (std::size_t slot = 0; slot < count; ++slot) most = std::max(most, totals[slot]);
     const double within_reach = most - error_ * mass;
     std::size_t best = 0;
-    std::size_t contenders = 0;
+    std::size_t close = 0;
     for (std::size_t slot = count; slot-- > 0;) {
-      const bool contends = totals[slot] >= within_reach;
-      best = contends ? slot : best;
-      contenders += contends;
+      const bool is_close = totals[slot] >= within_reach;
+      best = is_close ? slot : best;
+      close += is_close;
     }
-    if (error_ == 0 || contenders == 1) return candidates_[best];
+    if (error_ == 0 || close == 1) return candidates_[best];
     for (std::size_t slot = best + 1; slot < count; ++slot) {
       if (totals[slot] >= within_reach && beats(row, candidates_[slot], candidates_[best])) {
         best = slot;
@@ -141,10 +141,10 @@ class Election {
     return candidates_[best];
   }
 
-  bool beats(std::size_t row, std::int64_t challenger, std::int64_t leader) {
+  bool beats(std::size_t row, std::int64_t rival, std::int64_t leader) {
     for (std::size_t member = 0; member < labels_.columns; ++member) {
       const std::int64_t label{labels_(row, member)};
-      exact_.add(weighting_.exact(row, member), int{label == challenger} - int{label == leader});
+      exact_.add(weighting_.exact(row, member), int{label == rival} - int{label == leader});
     }
     return exact_.take_is_positive();
   }
@@ -159,14 +159,15 @@ class Election {
 };
 
 template <class T>
-std::vector<std::int64_t> elect(const MatrixView<T>& labels, const MemberWeights& weights,
-                                const Execution& execution) {
+std::vector<std::int64_t> find_winners(const MatrixView<T>& labels, const MemberWeights& weights,
+                                       const Execution& execution) {
   const Weighting weighting(weights, WeightRule::shares, "labels", labels.rows, labels.columns);
   std::vector<std::int64_t> winners(labels.rows);
-  weighting.for_each_block(labels, kNanosecondsPerLabel, sizeof(double), execution,
-                           [&](std::size_t first, const BlockWeights& block) {
-                             Election<T>(labels, weighting).decide(first, block, &winners[first]);
-                           });
+  weighting.for_each_block(
+      labels, kNanosecondsPerLabel, sizeof(double), execution,
+      [&](std::size_t first, const BlockWeights& block) {
+        PluralityVoter<T>(labels, weighting).decide(first, block, &winners[first]);
+      });
   return winners;
 }
 
@@ -197,8 +198,8 @@ Matrix<double> tally(const MatrixView<T>& labels, std::size_t classes, const Mem
 
 std::vector<std::int64_t> plurality_vote(const Labels& labels, const MemberWeights& weights,
                                          const Execution& execution) {
-  return std::visit([&](const auto& view) { return detail::elect(view, weights, execution); },
-                    labels);
+  return std::visit(
+      [&](const auto& view) { return detail::find_winners(view, weights, execution); }, labels);
 }
 
 Matrix<double> vote_totals(const Labels& labels, std::size_t classes, const MemberWeights& weights,

@@ -61,7 +61,7 @@ void Sampler::draw_groups(std::uint64_t key, RowSink sink) const {
   draw_pools(key, [&](std::span<const std::uint32_t> groups) {
     for (const std::uint32_t group : groups) {
       size += group_starts_[group + 1] - group_starts_[group];
-      require(size <= kMaxCount, "a bag of groups passes the limit of ", kMaxCount, " rows.");
+      require(size <= kMaxCount, "a sample of groups passes the limit of ", kMaxCount, " rows.");
       for (auto at = group_starts_[group]; at < group_starts_[group + 1]; ++at) {
         writer.put(kept_[at]);
       }

@@ -46,18 +46,18 @@ std::vector<std::size_t> apportion(std::size_t total, std::span<const double> we
 }  // namespace
 
 std::size_t total_quota(const Sampling& sampling, std::size_t units) {
-  require(!(sampling.size && sampling.fraction), "give a bag's size or its fraction, not both.");
+  require(!(sampling.size && sampling.fraction), "give a sample's size or its fraction, not both.");
   auto quota = static_cast<double>(sampling.size.value_or(units));
   if (sampling.fraction) {
-    require(*sampling.fraction > 0, "a bag's fraction (max_samples) must be above 0, not ",
+    require(*sampling.fraction > 0, "a sample's fraction (max_samples) must be above 0, not ",
             *sampling.fraction, ".");
     quota = std::max(1.0, std::floor(*sampling.fraction * static_cast<double>(units)));
   }
-  require(quota >= 1 && quota <= kMaxCount, "a bag's size (max_samples) must be from 1 to ",
+  require(quota >= 1 && quota <= kMaxCount, "a sample's size (max_samples) must be from 1 to ",
           kMaxCount, ", not ", quota, ".");
   const auto draws = static_cast<std::size_t>(quota);
   require(sampling.with_replacement || draws <= units, "cannot make ", draws, " draws from ", units,
-          " without replacement. Lower the bag's size (max_samples) or draw with replacement.");
+          " without replacement. Lower the sample's size (max_samples) or draw with replacement.");
   return draws;
 }
 
@@ -69,11 +69,11 @@ std::vector<std::size_t> class_quotas(const Sampling& sampling, std::span<const 
 
   const std::size_t smallest = *std::min_element(sizes.begin(), sizes.end());
   const std::size_t each = sampling.size || sampling.fraction ? total / sizes.size() : smallest;
-  require(each > 0, "a balanced bag of ", total, " cannot hold all ", sizes.size(),
-          " classes. Raise the bag's size (max_samples).");
-  require(sampling.with_replacement || each <= smallest, "a balanced bag needs ", each,
-          " draws a class, but the smallest class has ", smallest,
-          ". Lower the bag's size (max_samples) or draw with replacement.");
+  require(each > 0, "a balanced sample of ", total, " cannot hold all ", sizes.size(),
+          " classes. Raise the sample's size (max_samples).");
+  require(sampling.with_replacement || each <= smallest, "a balanced sample needs ", each,
+          " draws per class, but the smallest class has ", smallest,
+          ". Lower the sample's size (max_samples) or draw with replacement.");
   std::vector<std::size_t> quotas(sizes.size(), each);
   return quotas;
 }

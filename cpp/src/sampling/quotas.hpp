@@ -1,4 +1,4 @@
-// How many draws a bag makes, in all and from each class.
+// How many draws a sample makes, in all and from each class.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace bagblend::detail {
 
-// The draws a bag that `sampling` asks for from `units` rows or groups.
+// The draws per sample that `sampling` asks for from `units` rows or groups.
 std::size_t total_quota(const Sampling& sampling, std::size_t units);
 
 // The same, divided between classes that hold `sizes` units, none empty, with total `weights`.

@@ -18,24 +18,34 @@ class PocketClassifier(Classifier, NativeLearner):
     """A perceptron that keeps the weights with the fewest mistakes that it met.
 
     From zero, each update corrects one of the current mistakes, drawn at random. With several
-    classes there is one vector a class, and the highest score wins.
+    classes there is one vector per class, and the highest score wins.
 
     Parameters
     ----------
     max_updates : int, default=1000
-        Training stops sooner if no mistake is left.
+        The most updates to make. Training stops sooner if no mistake is left.
     standardize : bool, default=True
         Train on standardised columns. ``coef_`` is in the units of ``X`` either way.
     fit_intercept : bool, default=True
+        Learn an intercept. Without one, the boundary passes through the origin.
     random_state : int, RandomState or Generator, optional
         Decides which mistakes are drawn. A bag seeds its members itself.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
     n_features_in_ : int
+        The number of columns of ``X``.
     feature_names_in_ : ndarray of shape (n_columns,)
         Only if ``X`` had column names.
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> pocket = bb.PocketClassifier(random_state=0).fit([[0], [1], [4], [5]], [0, 0, 1, 1])
+    >>> pocket.predict([[-1], [6]]).tolist()
+    [0, 1]
     """
 
     def __init__(
@@ -74,11 +84,19 @@ class PocketClassifier(Classifier, NativeLearner):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to score.
 
         Returns
         -------
         ndarray of shape (n_rows,) for two classes, else (n_rows, n_classes)
             With two classes, a positive score means ``classes_[1]``.
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> pocket = bb.PocketClassifier(random_state=0).fit([[0], [1], [4], [5]], [0, 0, 1, 1])
+        >>> (pocket.decision_function([[-1], [6]]) > 0).tolist()
+        [False, True]
         """
         margins = self._run(partial(_core.pocket_margins, self._bag, 0), X)
         return margins[:, 0] if margins.shape[1] == 1 else margins

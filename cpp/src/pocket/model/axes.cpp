@@ -10,7 +10,8 @@ namespace bagblend::detail {
 const double kLargestCoordinate = 0x1p560;
 
 Axes::Axes(std::span<const Axis> axes, double constant)
-    : columns(round_up(axes.size() + 1, kStrands), static_cast<std::uint32_t>(axes.back().column)),
+    : columns(round_up(axes.size() + 1, kPartialSums),
+              static_cast<std::uint32_t>(axes.back().column)),
       units(columns.size(), 0),
       centers(columns.size(), 0),
       scales(columns.size(), 1),

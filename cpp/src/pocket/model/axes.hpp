@@ -17,7 +17,7 @@ namespace bagblend::detail {
 
 // Points and planes are padded with zeros to a multiple of this, and a dot product keeps this many
 // partial sums, whatever the vector width.
-inline constexpr std::size_t kStrands = 8;
+inline constexpr std::size_t kPartialSums = 8;
 
 // Within these limits no score overflows, even at 2^24 columns. Training stays inside them, and a
 // point far outside the training data is clamped.
@@ -76,7 +76,7 @@ struct Moments {
   explicit Moments(std::size_t stride) : largest(stride, 0), sums(stride, 0), squares(stride, 0) {}
 };
 
-// `weights` holds one entry a row, or none.
+// `weights` holds one entry per row, or none.
 BAGBLEND_DECLARE_KERNELS(void add_moments(const Axes& axes, const Features& features,
                                           std::span<const double> weights, Moments& moments);)
 

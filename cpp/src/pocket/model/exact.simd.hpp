@@ -101,9 +101,9 @@ class Placer {
 
 [[gnu::always_inline]] inline double score(const double* plane, const double* point,
                                            std::size_t stride) {
-  constexpr std::size_t kVectors = kStrands / kDoubles;
+  constexpr std::size_t kVectors = kPartialSums / kDoubles;
   Doubles sums[kVectors] = {};
-  for (std::size_t at = 0; at < stride; at += kStrands) {
+  for (std::size_t at = 0; at < stride; at += kPartialSums) {
     for (std::size_t part = 0; part < kVectors; ++part) {
       sums[part] += load(plane + at + part * kDoubles) * load(point + at + part * kDoubles);
     }

@@ -5,7 +5,7 @@
 // dot product is within kRadius × (e + f) + e × f of the stretched score. Outside that *band* the
 // integer decides; inside it, exact.simd.hpp does. So screening changes the speed, never a result.
 //
-// A long vector would keep few bits a value, so the limit applies to each *chunk* of it. The
+// A long vector would keep few bits per value, so the limit applies to each *chunk* of it. The
 // chunks' products are shifted right before they are added, to stay within 32 bits.
 #pragma once
 
@@ -25,11 +25,16 @@ namespace bagblend::detail {
 inline constexpr double kRadius = 46000;
 inline constexpr std::size_t kChunk = 128;
 inline constexpr std::size_t kChunkPairs = kChunk / 2;
-// No value is larger, so that two add up within 16 bits.
-inline constexpr double kPeak = 16383;
+// No value is larger, so that each fits in 16 bits.
+inline constexpr double kPeak = 32000;
+// Kernels may read this many values past the end of a rounded vector.
+inline constexpr std::size_t kOverrun = 32;
 
 // Rounded coordinates are multiplied two at a time.
 constexpr std::size_t pairs_in(std::size_t width) { return divide_up(width, 2); }
+
+// The length of a rounded vector that is padded to whole SIMD vectors.
+constexpr std::size_t padded_length(std::size_t pairs) { return round_up(2 * pairs, kOverrun); }
 
 constexpr std::size_t chunks_in(std::size_t pairs) { return divide_up(pairs, kChunkPairs); }
 
@@ -42,7 +47,7 @@ inline double band_for(std::size_t pairs, double plane_error, double point_error
   const auto chunks = static_cast<double>(chunks_in(pairs));
   const double rounding =
       kRadius * std::sqrt(chunks) * (plane_error + point_error) + plane_error * point_error;
-  // The shifts lose under 16 a chunk. The float64 score and the stretch are off by under 8, and
+  // The shifts lose under 16 per chunk. The float64 score and the stretch are off by under 8, and
   // scores that are compared as float32 by under 512.
   return rounding / (1 << shift_for(pairs)) + 16 * chunks + 1024;
 }

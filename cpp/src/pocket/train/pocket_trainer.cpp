@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "pocket/model/pocket_member.hpp"
-#include "pocket/train/contest.hpp"
+#include "pocket/train/candidate_pruner.hpp"
 
 namespace bagblend::detail {
 
 namespace {
 
 // Bounds the log of planes at about 16 MB.
-std::size_t updates_a_leg(std::size_t columns) {
+std::size_t updates_per_batch(std::size_t columns) {
   return std::clamp<std::size_t>((std::size_t{1} << 20U) / columns, 4, 1024);
 }
 
@@ -21,7 +21,8 @@ class PocketTrainer final : public Trainer {
   PocketTrainer(const Training& training, const Pocket& options)
       : training_(training),
         max_updates_(options.max_updates),
-        leg_updates_(std::min(max_updates_, updates_a_leg(training.sampler.columns_per_member()))),
+        batch_updates_(
+            std::min(max_updates_, updates_per_batch(training.sampler.columns_per_member()))),
         axes_(std::make_shared<const Axes>(
             fit_axes(training, options.standardize, options.fit_intercept))),
         shares_points_(training.sampler.uses_all_columns() &&
@@ -44,13 +45,13 @@ class PocketTrainer final : public Trainer {
  private:
   struct Workspace {
     Workspace(std::size_t classes, const Axes& axes, std::size_t updates)
-        : leg(classes, axes, updates) {}
+        : batch(classes, axes, updates) {}
 
     Tally tally;
     PointTable points;
     Sample sample;
-    Leg leg;
-    Contest contest;
+    UpdateBatch batch;
+    CandidatePruner pruner;
   };
 
   MemberPtr train_one(std::size_t member, std::size_t worker) {
@@ -58,8 +59,8 @@ class PocketTrainer final : public Trainer {
     auto axes = sampler.uses_all_columns()
                     ? axes_
                     : std::make_shared<const Axes>(axes_->select(sampler.columns(member)));
-    auto& [tally, points, sample, leg, contest] =
-        workspaces_.get(worker, training_.shape.classes, *axes, leg_updates_);
+    auto& [tally, points, sample, batch, pruner] =
+        workspaces_.get(worker, training_.shape.classes, *axes, batch_updates_);
     sampler.tally(member, tally);
     const auto label_of = [&](std::uint32_t row) { return training_.labels[row]; };
     if (std::ranges::adjacent_find(tally.rows, std::not_equal_to{}, label_of) == tally.rows.end()) {
@@ -71,20 +72,20 @@ class PocketTrainer final : public Trainer {
     sample.points = shares_points_ ? &points_ : &points;
     sample.assign(tally, !shares_points_);
 
-    Dice dice(sampler.member_seed(member));
-    leg.reset();
-    contest.start(sample, leg);
+    WalkRandom random(sampler.member_seed(member));
+    batch.reset();
+    pruner.start(sample, batch);
     for (std::size_t left = max_updates_; left > 0;) {
-      if (BAGBLEND_KERNEL(walk)(sample, dice, std::min(left, leg_updates_), leg)) {
+      if (BAGBLEND_KERNEL(walk)(sample, random, std::min(left, batch_updates_), batch)) {
         // Every earlier candidate had a mistake to correct.
-        contest.keep(sample, leg, leg.updates);
+        pruner.keep(sample, batch, batch.updates);
         break;
       }
-      contest.judge(sample, leg);
-      left -= leg.updates;
-      leg.continue_from_end();
+      pruner.keep_best(sample, batch);
+      left -= batch.updates;
+      batch.continue_from_end();
     }
-    return std::make_shared<PocketMember>(training_.shape, std::move(axes), contest.pocket());
+    return std::make_shared<PocketMember>(training_.shape, std::move(axes), pruner.pocket());
   }
 
   // An intercept alone, even where none was asked for: nothing else always gives one class.
@@ -98,9 +99,9 @@ class PocketTrainer final : public Trainer {
 
   Training training_;
   std::size_t max_updates_;
-  std::size_t leg_updates_;
+  std::size_t batch_updates_;
   std::shared_ptr<const Axes> axes_;
-  // Whether all rows are rounded once, or each bag rounds its own.
+  // Whether all rows are rounded once, or each member rounds its own.
   bool shares_points_;
   PointTable points_;
   PerWorker<Workspace> workspaces_;

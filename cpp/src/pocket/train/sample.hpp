@@ -1,4 +1,4 @@
-// A member's bag, in the form that its training reads.
+// A member's sample, in the form that its training reads.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 #include "bag/trainer.hpp"
 #include "pocket/model/axes.hpp"
-#include "pocket/model/product.hpp"
+#include "pocket/model/rounding.hpp"
 
 namespace bagblend::detail {
 

@@ -1,13 +1,12 @@
 // Many candidates against many rows: a tile of rows is laid side by side in a panel, and every
 // candidate's planes pass over it.
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
 #include <vector>
 
 #include "pocket/model/product.simd.hpp"
-#include "pocket/train/path.hpp"
+#include "pocket/train/update_batch.hpp"
 #include "runtime/transpose.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
@@ -18,10 +17,8 @@ using Floats = Vec<float>;
 constexpr std::size_t kTileRows = kTileVectors * kInts;
 
 struct RowTile {
-  RowTile(const PointTable& table, const Leg& leg)
-      : points(table),
-        layout(leg.layout),
-        panel(2 * kTileRows * round_up(layout.panel_pairs(), kInts)) {}
+  explicit RowTile(const PointTable& table)
+      : points(table), panel(2 * kTileRows * round_up(table.pairs(), kInts)) {}
 
   // Takes the first rows of `entries`, and starts to fetch the next. Spare lanes have no mass.
   void pack(std::span<const Entry> entries) {
@@ -47,7 +44,6 @@ struct RowTile {
         }
       }
     }
-    write_panel_offsets<kTileRows>(layout, target);
     for (std::size_t next = kTileRows; next < minimum(2 * kTileRows, entries.size()); ++next) {
       points.prefetch(entries[next].slot);
     }
@@ -58,7 +54,7 @@ struct RowTile {
   void multiply(std::span<const std::int16_t* const> lines, Sink& sink, std::size_t first = 0) {
     for (; first + Height <= lines.size(); first += Height) {
       Ints scores[Height * kTileVectors];
-      multiply_tile<kTileRows, kTileVectors>(&lines[first], panel.data(), layout, scores);
+      multiply_tile<kTileRows, kTileVectors>(&lines[first], panel.data(), points.pairs(), scores);
 #pragma GCC unroll 8
       for (std::size_t line = 0; line < Height; ++line)
         sink.take(first + line, scores + line * kTileVectors);
@@ -79,7 +75,6 @@ struct RowTile {
   }
 
   const PointTable& points;
-  Layout layout;
   Buffer<std::int16_t> panel;
   alignas(64) std::int32_t labels[kTileRows] = {};
   alignas(64) std::int32_t masses[kTileRows] = {};
@@ -96,29 +91,25 @@ struct TwoClasses {
   }
 };
 
-// More classes: only the planes that changed since the last listed candidate are scored. The best
-// rival is kept by groups of classes, so that a candidate costs about √classes comparisons.
+// More classes: only the planes that changed since the last listed candidate are scored.
 class ManyClasses {
  public:
-  ManyClasses(const RowTile& tile, const Leg& leg, std::span<const std::uint32_t> candidates,
-              double threshold, std::int32_t* totals)
+  ManyClasses(const RowTile& tile, const UpdateBatch& batch,
+              std::span<const std::uint32_t> candidates, double threshold, std::int32_t* totals)
       : tile_(tile),
         threshold_(static_cast<float>(threshold)),
         totals_(totals),
-        group_size_(static_cast<std::size_t>(std::sqrt(leg.planes() / 2))),
-        groups_(divide_up(leg.planes(), group_size_)),
-        rivals_(groups_ * group_size_ * kTileRows, kNoRival),
-        group_rivals_(groups_ * kTileRows) {
-    std::vector<std::size_t> listed_for(leg.planes(), candidates.size());
+        rivals_(batch.planes() * kTileRows, kNoRival) {
+    std::vector<std::size_t> listed_for(batch.planes(), candidates.size());
     std::size_t start = 0;
     for (std::size_t index = 0; index < candidates.size(); ++index) {
-      const std::size_t end = leg.versions_of(candidates[index]);
+      const std::size_t end = batch.versions_of(candidates[index]);
       for (std::size_t version = end; version-- > start;) {
-        const std::uint32_t label = leg.owners[version];
+        const std::uint32_t label = batch.owners[version];
         if (std::exchange(listed_for[label], index) == index) continue;
-        lines.push_back(leg.rounded(version));
-        changes_.push_back({static_cast<float>(leg.steps[version] / leg.largest_step), label,
-                            static_cast<std::uint32_t>(label / group_size_), kNone});
+        lines.push_back(batch.rounded(version));
+        changes_.push_back(
+            {static_cast<float>(batch.steps[version] / batch.largest_step), label, kNone});
       }
       changes_.back().completes = static_cast<std::uint32_t>(index);
       start = end;
@@ -136,15 +127,9 @@ class ManyClasses {
       store(own_ + at, is_own ? values : load(own_ + at));
       store(rivals + at, is_own ? broadcast(kNoRival) : values);
     }
-    Floats best[kTileVectors];
-    find_largest(&rivals_[change.group * group_size_ * kTileRows], group_size_, best);
-    float* group_rivals = &group_rivals_[change.group * kTileRows];
-#pragma GCC unroll 4
-    for (std::size_t part = 0; part < kTileVectors; ++part) {
-      store(group_rivals + part * kInts, best[part]);
-    }
     if (change.completes == kNone) return;
-    find_largest(group_rivals_.data(), groups_, best);
+    Floats best[kTileVectors];
+    find_largest(rivals_.data(), rivals_.size() / kTileRows, best);
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < kTileVectors; ++part) {
       best[part] = load(own_ + part * kInts) - best[part];
@@ -161,7 +146,6 @@ class ManyClasses {
   struct Change {
     float step;
     std::uint32_t label;
-    std::uint32_t group;
     // The place in the list of the candidate that is whole after this change, or kNone.
     std::uint32_t completes;
   };
@@ -182,11 +166,8 @@ class ManyClasses {
   const RowTile& tile_;
   float threshold_;
   std::int32_t* totals_;
-  std::size_t group_size_;
-  std::size_t groups_;
   std::vector<Change> changes_;
   Buffer<float> rivals_;
-  Buffer<float> group_rivals_;
   alignas(64) float own_[kTileRows] = {};
 };
 
@@ -203,19 +184,19 @@ void run(RowTile& tile, std::span<const Entry> entries, std::span<const std::int
 }  // namespace
 
 void add_masses_below(double threshold, const Sample& sample, std::span<const Entry> entries,
-                      const Leg& leg, std::span<const std::uint32_t> candidates,
+                      const UpdateBatch& batch, std::span<const std::uint32_t> candidates,
                       std::uint64_t* masses) {
-  RowTile tile(*sample.points, leg);
+  RowTile tile(*sample.points);
   Buffer<std::int32_t> totals(candidates.size() * kInts, 0);
-  if (leg.planes() == 1) {
+  if (batch.planes() == 1) {
     std::vector<const std::int16_t*> lines(candidates.size());
     for (std::size_t index = 0; index < lines.size(); ++index) {
-      lines[index] = leg.rounded(candidates[index]);
+      lines[index] = batch.rounded(candidates[index]);
     }
     TwoClasses sink{tile, static_cast<std::int32_t>(threshold), totals.data()};
     run(tile, entries, lines, sink, sample.training->job);
   } else {
-    ManyClasses sink(tile, leg, candidates, threshold, totals.data());
+    ManyClasses sink(tile, batch, candidates, threshold, totals.data());
     run(tile, entries, sink.lines, sink, sample.training->job);
   }
   for (std::size_t index = 0; index < candidates.size(); ++index) {

@@ -9,18 +9,18 @@
 
 #include "pocket/model/exact.simd.hpp"
 #include "pocket/model/product.simd.hpp"
-#include "pocket/train/path.hpp"
+#include "pocket/train/update_batch.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
-// Judges rows by the candidate whose planes are `versions`.
+// Classifies rows by the candidate whose planes are `versions`.
 template <class T>
-class Judge {
+class CandidateEvaluator {
  public:
-  Judge(const Sample& sample, const MatrixView<T>& view, const Leg& leg,
-        std::span<const std::uint32_t> versions)
+  CandidateEvaluator(const Sample& sample, const MatrixView<T>& view, const UpdateBatch& batch,
+                     std::span<const std::uint32_t> versions)
       : sample_(sample),
-        leg_(leg),
+        batch_(batch),
         versions_(versions),
         pairs_(sample.points->pairs()),
         shift_(shift_for(pairs_)),
@@ -35,11 +35,11 @@ class Judge {
     double own = 0;
     double rival = std::numeric_limits<double>::lowest();
     for (std::size_t label = 0; label < versions_.size(); ++label) {
-      const double value = product(versions_[label], point) * leg_.steps[versions_[label]];
+      const double value = product(versions_[label], point) * batch_.steps[versions_[label]];
       own = label == entry.label ? value : own;
       rival = label == entry.label ? rival : maximum(rival, value);
     }
-    return static_cast<float>((own - rival) / leg_.largest_step);
+    return static_cast<float>((own - rival) / batch_.largest_step);
   }
 
   // The exact answer. It leaves the row's point in point().
@@ -51,17 +51,9 @@ class Judge {
   // Calls take(index, margin) for every row.
   template <class Take>
   [[gnu::always_inline]] void scan_margins(const Take& take) {
-    const bool has_short_line = versions_.size() == 1 && pairs_ <= kChunkPairs;
     for (std::size_t first = 0; first < sample_.size(); first += rows_between_checks_) {
       const std::size_t end = minimum(first + rows_between_checks_, sample_.size());
-      std::size_t index = first;
-      for (; has_short_line && index + kInts <= end; index += kInts) {
-        const Ints scores = multiply_batch(index);
-        for (std::size_t lane = 0; lane < kInts; ++lane) {
-          take(index + lane, static_cast<float>(scores[lane]));
-        }
-      }
-      for (; index < end; ++index) {
+      for (std::size_t index = first; index < end; ++index) {
         if (index + kAhead < end) prefetch_point(index + kAhead);
         take(index, margin(index));
       }
@@ -72,7 +64,7 @@ class Judge {
   // Calls take(index, is_wrong) for every row.
   template <class Take>
   [[gnu::always_inline]] void scan_mistakes(const Take& take) {
-    const auto band = static_cast<float>(leg_.band(*sample_.points));
+    const auto band = static_cast<float>(batch_.band(*sample_.points));
     scan_margins([&](std::size_t index, float value) {
       bool is_wrong = value < 0;
       if (std::abs(value) <= band) [[unlikely]] {
@@ -94,7 +86,7 @@ class Judge {
   }
 
   [[nodiscard]] const double* point() const { return point_.data(); }
-  const double* operator[](std::size_t plane) const { return leg_.exact(versions_[plane]); }
+  const double* operator[](std::size_t plane) const { return batch_.exact(versions_[plane]); }
 
  private:
   // Rows times values between checkpoints.
@@ -107,26 +99,11 @@ class Judge {
 
   [[gnu::always_inline]] std::int32_t product(std::size_t version,
                                               const std::int16_t* point) const {
-    return multiply_lines(leg_.rounded(version), point, pairs_, shift_);
-  }
-
-  // The one plane's products with a vector's worth of rows, which share their fold.
-  [[nodiscard, gnu::always_inline]] Ints multiply_batch(std::size_t first) const {
-    const std::int16_t* plane = leg_.rounded(versions_[0]);
-    const Entry* entries = &sample_.entries[first];
-    Ints sums[kInts] = {};
-    for (std::size_t at = 0; at < 2 * pairs_; at += 2 * kInts) {
-#pragma GCC unroll 16
-      for (std::size_t lane = 0; lane < kInts; ++lane) {
-        const std::int16_t* point = (*sample_.points)[entries[lane].slot];
-        sums[lane] = add_pair_products(sums[lane], load_pairs(plane + at), load_pairs(point + at));
-      }
-    }
-    return fold_each<Fold::sum, kInts>(sums);
+    return multiply_lines(batch_.rounded(version), point, pairs_, shift_);
   }
 
   const Sample& sample_;
-  const Leg& leg_;
+  const UpdateBatch& batch_;
   std::span<const std::uint32_t> versions_;
   std::size_t pairs_;
   int shift_;

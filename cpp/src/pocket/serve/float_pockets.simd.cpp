@@ -1,15 +1,40 @@
-// A few members' votes on many rows: the rows lie side by side, one a lane.
-#include "pocket/serve/sketch.simd.hpp"
+// A few members' votes on many rows: the rows lie side by side, one per lane.
+#include "pocket/serve/float_pockets.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
+#include "runtime/simd.hpp"
 #include "runtime/transpose.simd.hpp"
 
 BAGBLEND_SIMD_BEGIN
 
 namespace {
+
+using Floats = Vec<float>;
+inline constexpr std::size_t kFloats = kLanes<float>;
+
+template <class Half, std::size_t... Lane>
+[[gnu::always_inline]] inline Floats join(Half low, Half high,
+                                          std::index_sequence<Lane...> /*all*/) {
+  return __builtin_shufflevector(low, high, Lane...);
+}
+
+template <class T>
+[[gnu::always_inline]] inline Floats load_floats(const T* source) {
+  if constexpr (std::is_same_v<T, float>) {
+    return load(source);
+  } else {
+    using Half = Vec<float, kFloats / 2>;
+    return join(__builtin_convertvector(load(source), Half),
+                __builtin_convertvector(load(source + kFloats / 2), Half),
+                std::make_index_sequence<kFloats>{});
+  }
+}
 
 constexpr std::size_t kParts = kVectorBytes == 64 ? 4 : 2;
 constexpr std::size_t kTileRows = kParts * kFloats;
@@ -49,8 +74,8 @@ void copy_rows(const MatrixView<T>& view, std::size_t first, float* __restrict p
 
 class Tile {
  public:
-  Tile(const Sketch& sketch, const Features& block)
-      : sketch_(sketch), block_(block), columns_(block.columns()), panel_(columns_ * kTileRows) {}
+  Tile(const FloatPockets& pockets, const Features& block)
+      : pockets_(pockets), block_(block), columns_(block.columns()), panel_(columns_ * kTileRows) {}
 
   // Takes the rows from `first` on, and writes their counts.
   void count(std::size_t first, double* counts) {
@@ -62,12 +87,12 @@ class Tile {
       }
     });
     place();
-    std::ranges::fill(ayes_, 0);
-    ask<kMembersAtOnce>(0);
-    const auto members = static_cast<std::int32_t>(sketch_.members.size());
+    std::ranges::fill(positives_, 0);
+    vote<kMembersAtOnce>(0);
+    const auto members = static_cast<std::int32_t>(pockets_.members.size());
     for (std::size_t lane = 0; lane < size_; ++lane) {
-      counts[2 * lane] = members - ayes_[lane];
-      counts[2 * lane + 1] = ayes_[lane];
+      counts[2 * lane] = members - positives_[lane];
+      counts[2 * lane + 1] = positives_[lane];
     }
   }
 
@@ -77,8 +102,8 @@ class Tile {
     Floats squares[kParts] = {};
     float* __restrict values = panel_.data();
     for (std::size_t column = 0; column < columns_; ++column) {
-      const Floats slope = broadcast(sketch_.slopes[column]);
-      const Floats offset = broadcast(sketch_.offsets[column]);
+      const Floats slope = broadcast(pockets_.slopes[column]);
+      const Floats offset = broadcast(pockets_.offsets[column]);
 #pragma GCC unroll 4
       for (Floats& square : squares) {
         const Floats point = multiply_add(load(values), slope, -offset);
@@ -89,21 +114,25 @@ class Tile {
     }
     for (std::size_t part = 0; part < kParts; ++part) store(bands_ + part * kFloats, squares[part]);
 #pragma GCC unroll 1
-    for (float& band : bands_) band = sketch_band(sketch_, columns_, band);
+    for (float& band : bands_) {
+      band =
+          0x1p-23F * (static_cast<float>(columns_ + 6) * std::sqrt(band + pockets_.least_square) +
+                      4 * pockets_.offsets_length);
+    }
   }
 
   // Adds the votes of the members from `member` on.
   template <std::size_t Members>
-  void ask(std::size_t member) {
-    for (; member + Members <= sketch_.members.size(); member += Members) {
+  void vote(std::size_t member) {
+    for (; member + Members <= pockets_.members.size(); member += Members) {
       std::uint64_t doubts[Members];
       screen(member, doubts);
       for (std::size_t index = 0; index < Members; ++index) {
         if (doubts[index] != 0) [[unlikely]]
-          settle(member + index, doubts[index]);
+          resolve_doubts(member + index, doubts[index]);
       }
     }
-    if constexpr (Members > 1) ask<Members / 2>(member);
+    if constexpr (Members > 1) vote<Members / 2>(member);
   }
 
   template <std::size_t Members>
@@ -111,14 +140,14 @@ class Tile {
     Floats scores[Members * kParts];
 #pragma GCC unroll 16
     for (std::size_t cell = 0; cell < Members * kParts; ++cell) {
-      scores[cell] = broadcast(sketch_.intercepts[first_member + cell / kParts]);
+      scores[cell] = broadcast(pockets_.intercepts[first_member + cell / kParts]);
     }
     std::size_t column = 0;
     do {
 #pragma GCC unroll 16
       for (std::size_t cell = 0; cell < Members * kParts; ++cell) {
         scores[cell] =
-            multiply_add(broadcast(sketch_.plane(first_member + cell / kParts)[column]),
+            multiply_add(broadcast(pockets_.plane(first_member + cell / kParts)[column]),
                          load(&panel_[column * kTileRows + cell % kParts * kFloats]), scores[cell]);
       }
     } while (++column < columns_);
@@ -127,59 +156,38 @@ class Tile {
     for (std::size_t cell = 0; cell < Members * kParts; ++cell) {
       const std::size_t lane = cell % kParts * kFloats;
       const Floats band = load(bands_ + lane);
-      store(ayes_ + lane, load(ayes_ + lane) - (scores[cell] > band));
+      store(positives_ + lane, load(positives_ + lane) - (scores[cell] > band));
       doubts[cell / kParts] &= ~(mask_bits(maximum(scores[cell], -scores[cell]) > band) << lane);
     }
   }
 
-  void settle(std::size_t member, std::uint64_t doubts) {
+  void resolve_doubts(std::size_t member, std::uint64_t doubts) {
     std::uint32_t rows[kTileRows];
     std::uint32_t votes[kTileRows];
     std::size_t count = 0;
     for (; doubts != 0; doubts &= doubts - 1) {
       rows[count++] = static_cast<std::uint32_t>(first_ + std::countr_zero(doubts));
     }
-    sketch_.members[member]->route(block_, {rows, count}, votes);
+    pockets_.members[member]->route(block_, {rows, count}, votes);
     for (std::size_t index = 0; index < count; ++index) {
-      ayes_[rows[index] - first_] += static_cast<std::int32_t>(votes[index]);
+      positives_[rows[index] - first_] += static_cast<std::int32_t>(votes[index]);
     }
   }
 
-  const Sketch& sketch_;
+  const FloatPockets& pockets_;
   const Features& block_;
   std::size_t columns_;
   Buffer<float> panel_;
   std::size_t first_ = 0;
   std::size_t size_ = 0;
   alignas(64) float bands_[kTileRows] = {};
-  alignas(64) std::int32_t ayes_[kTileRows] = {};
+  alignas(64) std::int32_t positives_[kTileRows] = {};
 };
-
-template <class T>
-void count_row_by_row(const Sketch& sketch, const MatrixView<T>& view, double* counts) {
-  std::fill_n(counts, 2 * view.rows, 0.0);
-  for (std::uint32_t row = 0; row < view.rows; ++row) {
-    for (std::size_t member = 0; member < sketch.members.size(); ++member) {
-      const std::optional<bool> sure = sketch_vote(sketch, member, &view(row, 0), view.columns);
-      std::uint32_t vote = sure.value_or(false) ? 1 : 0;
-      if (!sure) sketch.members[member]->route(view, {&row, 1}, &vote);
-      ++counts[2 * std::size_t{row} + vote];
-    }
-  }
-}
 
 }  // namespace
 
-void count_votes(const Sketch& sketch, const Features& block, double* counts) {
-  const bool has_adjacent_values =
-      block.visit([](const auto& view) { return view.column_stride == 1; });
-  // Laying long rows side by side costs more than a few members' products.
-  if (has_adjacent_values && sketch.members.size() <= 3 &&
-      block.columns() >= 128 * sketch.members.size()) {
-    block.visit([&](const auto& view) { count_row_by_row(sketch, view, counts); });
-    return;
-  }
-  Tile tile(sketch, block);
+void count_votes(const FloatPockets& pockets, const Features& block, double* counts) {
+  Tile tile(pockets, block);
   for (std::size_t first = 0; first < block.rows(); first += kTileRows) {
     tile.count(first, counts + 2 * first);
   }

@@ -1,4 +1,4 @@
-#include "pocket/serve/jury.hpp"
+#include "pocket/serve/packed_pockets.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,9 @@
 
 namespace bagblend::detail {
 
-Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
+PackedPockets::PackedPockets(const Ensemble& ensemble, Axes shared_axes, Job& job)
     : axes(std::move(shared_axes)),
-      layout(layout_for(axes.width(), ensemble.members.size())),
+      pairs(pairs_in(axes.width())),
       classes(ensemble.shape.classes),
       planes(planes_for(classes)),
       weights(ensemble.weights) {
@@ -17,12 +17,9 @@ Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
   std::vector<double> errors(groups());
   job.for_each(groups(), 2.0 * static_cast<double>(panels.size()),
                [&](std::size_t group, std::size_t /*worker*/) {
-                 errors[group] = BAGBLEND_KERNEL(seat_group)(*this, group);
+                 errors[group] = BAGBLEND_KERNEL(pack_group)(*this, group);
                });
   error = std::ranges::max(errors);
-
-  // Long rows bring many doubts, whose exact planes come from far away.
-  if (layout.chunks() > 1) sketch = Sketch::of(ensemble, axes);
 
   const bool is_plain = std::ranges::all_of(weights, [](double weight) { return weight == 1; });
   weights.resize(groups() * kGroupSize, 0);
@@ -40,10 +37,11 @@ Jury::Jury(const Ensemble& ensemble, Axes shared_axes, Job& job)
   for (double& lead : safe_leads) lead += 0x1p-20 * total_weight;
 
   if (planes > 1 || is_plain) return;
-  quartets.assign(weights.size() / 4 * 16 * 2, 0);
+  weights_by_votes.assign(weights.size() / 4 * 16 * 2, 0);
   for (std::size_t member = 0; member < weights.size(); ++member) {
     for (std::size_t votes = 0; votes < 16; ++votes) {
-      quartets[(member / 4 * 16 + votes) * 2 + (votes >> member % 4 & 1U)] += weights[member];
+      weights_by_votes[(member / 4 * 16 + votes) * 2 + (votes >> member % 4 & 1U)] +=
+          weights[member];
     }
   }
 }

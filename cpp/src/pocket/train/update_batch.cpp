@@ -1,4 +1,4 @@
-#include "pocket/train/path.hpp"
+#include "pocket/train/update_batch.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -7,25 +7,24 @@
 
 namespace bagblend::detail {
 
-Leg::Leg(std::size_t classes, const Axes& axes, std::size_t most_updates)
-    : layout(layout_for(axes.width(), most_updates)),
-      latest(planes_for(classes)),
+UpdateBatch::UpdateBatch(std::size_t classes, const Axes& axes, std::size_t most_updates)
+    : latest(planes_for(classes)),
       owners(versions_of(most_updates) + planes()),
       steps(owners.size()),
       stride_(axes.stride()),
-      length_(layout.line_size()),
+      length_(padded_length(pairs_in(axes.width()))),
       exact_(owners.size() * stride_),
       rounded_(owners.size() * length_, 0) {
   std::iota(owners.data(), owners.data() + planes(), 0U);
 }
 
-void Leg::reset() {
+void UpdateBatch::reset() {
   std::fill_n(exact_.data(), planes() * stride_, 0);
   std::iota(latest.begin(), latest.end(), 0U);
   updates = 0;
 }
 
-void Leg::continue_from_end() {
+void UpdateBatch::continue_from_end() {
   for (std::uint32_t plane = 0; plane < planes(); ++plane) {
     if (latest[plane] != plane) std::copy_n(exact(latest[plane]), stride_, exact(plane));
     latest[plane] = plane;
@@ -33,7 +32,7 @@ void Leg::continue_from_end() {
   updates = 0;
 }
 
-void Leg::find(std::size_t candidate, std::vector<std::uint32_t>& versions) const {
+void UpdateBatch::find(std::size_t candidate, std::vector<std::uint32_t>& versions) const {
   versions.resize(planes());
   for (std::size_t version = planes() == 1 ? candidate : 0; version < versions_of(candidate);
        ++version) {

@@ -1,8 +1,6 @@
 // Two-class pockets in float32, for screening.
 //
-// A *sketch* reads rows as they are, so it suits members too few to repay rounding each row to 16
-// bits. It is also finer than those, and settles most of a jury's doubts from half the bytes that
-// the exact planes take.
+// They read rows as they are, which suits members too few to repay rounding each row to 16 bits.
 //
 // With u = 2^-24, the coordinate value × slope − offset is off by at most 4u × (|coordinate| +
 // |offset|). Planes have length 1, so by Cauchy-Schwarz a score whose terms pass through d
@@ -11,7 +9,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 #include "pocket/model/pocket_member.hpp"
@@ -19,12 +16,11 @@
 
 namespace bagblend::detail {
 
-struct Sketch {
-  // The widest vector. Rows of coefficients are padded with zeros to a multiple of it.
-  static constexpr std::size_t kGrain = 16;
-
-  // `axes` holds every member's axes, each once. None if float32 would not serve them well.
-  static std::optional<Sketch> of(const Ensemble& ensemble, const Axes& axes);
+struct FloatPockets {
+  // `axes` holds every member's axes, each once. It takes two classes, every column in use, and
+  // axes that float32 can hold.
+  static bool supports(const Ensemble& ensemble, const Axes& axes);
+  FloatPockets(const Ensemble& ensemble, const Axes& axes);
 
   [[nodiscard]] const float* plane(std::size_t member) const {
     return &planes[member * slopes.size()];
@@ -44,6 +40,6 @@ struct Sketch {
 
 BAGBLEND_DECLARE_KERNELS(
     // Writes (rows, 2) counts of votes.
-    void count_votes(const Sketch& sketch, const Features& block, double* counts);)
+    void count_votes(const FloatPockets& pockets, const Features& block, double* counts);)
 
 }  // namespace bagblend::detail
