@@ -36,14 +36,10 @@ class PocketMember final : public Member {
   // Writes a dense copy of the planes over `axes`, which include the member's own.
   void spread_planes(const Axes& axes, Buffer<double>& out) const;
 
-  [[nodiscard]] bool accepts_missing() const override { return false; }
   void route(const Features& features, std::span<const std::uint32_t> rows,
              std::uint32_t* leaves) const override;
   [[nodiscard]] MemberPtr restricted_to(std::span<const std::uint32_t> columns) const override;
   void write(ByteWriter& writer) const override;
-  [[nodiscard]] std::unique_ptr<Scorer> compile(const Ensemble& ensemble, Job& job) const override;
-  bool vote_together(std::span<const MemberPtr> members, const Features& features, Job& job,
-                     VoteSink sink) const override;
 
  private:
   ModelShape shape_;

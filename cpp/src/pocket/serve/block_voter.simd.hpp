@@ -32,14 +32,6 @@ struct GroupVotes {
   alignas(64) std::int32_t labels[kGroupSize];
 };
 
-inline void signs_to_labels(GroupVotes& votes) {
-  Ints bits{};
-  for (std::size_t lane = 0; lane < kInts; ++lane) bits[lane] = 1 << lane;
-  for (std::size_t first = 0; first < kGroupSize; first += kInts) {
-    store(votes.labels + first, -((bits & static_cast<std::int32_t>(votes.signs >> first)) != 0));
-  }
-}
-
 template <class T>
 class BlockVoter {
  public:

@@ -23,13 +23,14 @@ double length_of(const auto& values) {
 
 }  // namespace
 
-bool FloatPockets::supports(const Ensemble& ensemble, const Axes& axes) {
-  return ensemble.shape.classes == 2 && axes.size() == ensemble.shape.columns &&
+bool FloatPockets::supports(const WeightedMembers& terms, const Axes& axes) {
+  return terms.shape.classes == 2 && axes.size() == terms.shape.columns &&
          axes.size() <= kMostColumns && (axes.constant() == 0 || axes.constant() == 1) &&
          std::ranges::all_of(axes.list(), fits_float32);
 }
 
-FloatPockets::FloatPockets(const Ensemble& ensemble, const Axes& axes) : members(ensemble.members) {
+FloatPockets::FloatPockets(const WeightedMembers& terms, const Axes& axes)
+    : members(terms.members) {
   const std::size_t columns = axes.size();
   slopes.assign(columns, 0);
   offsets.assign(columns, 0);

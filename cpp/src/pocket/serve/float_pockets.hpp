@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "bag/scorer.hpp"
 #include "pocket/model/pocket_member.hpp"
 #include "runtime/dispatch.hpp"
 
@@ -19,8 +20,8 @@ namespace bagblend::detail {
 struct FloatPockets {
   // `axes` holds every member's axes, each once. It takes two classes, every column in use, and
   // axes that float32 can hold.
-  static bool supports(const Ensemble& ensemble, const Axes& axes);
-  FloatPockets(const Ensemble& ensemble, const Axes& axes);
+  static bool supports(const WeightedMembers& terms, const Axes& axes);
+  FloatPockets(const WeightedMembers& terms, const Axes& axes);
 
   [[nodiscard]] const float* plane(std::size_t member) const {
     return &planes[member * slopes.size()];

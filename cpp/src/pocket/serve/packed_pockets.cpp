@@ -6,13 +6,13 @@
 
 namespace bagblend::detail {
 
-PackedPockets::PackedPockets(const Ensemble& ensemble, Axes shared_axes, Job& job)
+PackedPockets::PackedPockets(const WeightedMembers& terms, Axes shared_axes, Job& job)
     : axes(std::move(shared_axes)),
       pairs(pairs_in(axes.width())),
-      classes(ensemble.shape.classes),
+      classes(terms.shape.classes),
       planes(planes_for(classes)),
-      weights(ensemble.weights) {
-  for (const Member* member : ensemble.members) members.push_back(&pocket_of(member));
+      weights(terms.weights) {
+  for (const Member* member : terms.members) members.push_back(&pocket_of(member));
   panels.assign(panel_start(groups(), 0), 0);
   std::vector<double> errors(groups());
   job.for_each(groups(), 2.0 * static_cast<double>(panels.size()),

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "bag/router.hpp"
+#include "bag/scorer.hpp"
 #include "pocket/model/pocket_member.hpp"
 #include "pocket/model/rounding.hpp"
 #include "runtime/dispatch.hpp"
@@ -19,7 +21,7 @@ inline constexpr std::size_t kGroupSize = 64;
 
 struct PackedPockets {
   // `shared_axes` holds every member's axes, each once.
-  PackedPockets(const Ensemble& ensemble, Axes shared_axes, Job& job);
+  PackedPockets(const WeightedMembers& terms, Axes shared_axes, Job& job);
 
   [[nodiscard]] std::size_t groups() const { return divide_up(members.size(), kGroupSize); }
   [[nodiscard]] std::size_t size_of(std::size_t group) const {
@@ -58,8 +60,7 @@ BAGBLEND_DECLARE_KERNELS(
     // Writes (rows, classes) sums of the voters' weights.
     void sum_votes(const PackedPockets& packed, const Features& block, Need need, double* sums,
                    Job& job);
-    // Passes every vote to `sink`, which numbers the block's rows from `first_row`.
-    void list_votes(const PackedPockets& packed, const Features& block, std::size_t first_row,
-                    VoteSink sink, Job& job);)
+    // Passes each member's votes on the block to `take`, in turn.
+    void list_votes(const PackedPockets& packed, const Features& block, LeafSink take, Job& job);)
 
 }  // namespace bagblend::detail

@@ -92,16 +92,31 @@ void sum_votes_on(const PackedPockets& packed, const MatrixView<T>& view, Need n
 }
 
 template <class T>
-void list_votes_on(const PackedPockets& packed, const MatrixView<T>& view, std::size_t first_row,
-                   VoteSink sink, Job& job) {
+void list_votes_on(const PackedPockets& packed, const MatrixView<T>& view, LeafSink take,
+                   Job& job) {
   Buffer<std::uint32_t> rows(view.rows);
   std::iota(rows.begin(), rows.end(), 0U);
   BlockVoter<T> voter(packed, view, rows, job);
+  // A power of two would crowd a row's votes into one cache set.
+  const std::size_t stride = round_up(view.rows, 32) + 16;
+  Buffer<std::uint32_t> labels(packed.size_of(0) * stride);
+  Buffer<std::uint64_t> signs(view.rows);
   for (std::size_t group = 0; group < packed.groups(); ++group) {
-    voter.vote(group, rows, true, [&](std::size_t row, GroupVotes& votes) {
-      if (packed.planes == 1) signs_to_labels(votes);
-      sink(first_row + row, group * kGroupSize, {votes.labels, packed.size_of(group)});
+    const std::size_t size = packed.size_of(group);
+    voter.vote(group, rows, true, [&](std::size_t row, const GroupVotes& votes) {
+      signs[row] = votes.signs;
+      if (packed.planes == 1) return;
+      for (std::size_t lane = 0; lane < size; ++lane)
+        labels[lane * stride + row] = votes.labels[lane];
     });
+    for (std::size_t lane = 0; lane < size; ++lane) {
+      if (packed.planes == 1) {
+        std::ranges::transform(signs, labels.begin(), [lane](std::uint64_t bits) {
+          return static_cast<std::uint32_t>(bits >> lane & 1U);
+        });
+      }
+      take(group * kGroupSize + lane, &labels[packed.planes == 1 ? 0 : lane * stride]);
+    }
   }
 }
 
@@ -136,9 +151,8 @@ void sum_votes(const PackedPockets& packed, const Features& block, Need need, do
   block.visit([&](const auto& view) { sum_votes_on(packed, view, need, sums, job); });
 }
 
-void list_votes(const PackedPockets& packed, const Features& block, std::size_t first_row,
-                VoteSink sink, Job& job) {
-  block.visit([&](const auto& view) { list_votes_on(packed, view, first_row, sink, job); });
+void list_votes(const PackedPockets& packed, const Features& block, LeafSink take, Job& job) {
+  block.visit([&](const auto& view) { list_votes_on(packed, view, take, job); });
 }
 
 BAGBLEND_SIMD_END

@@ -16,6 +16,7 @@ class PocketEnsemble final : public bagblend::Ensemble {
   }
   [[nodiscard]] std::unique_ptr<Scorer> scorer(const WeightedMembers& terms,
                                                Job& job) const override;
+  [[nodiscard]] std::unique_ptr<Router> router(std::size_t rows, Job& job) const override;
 };
 
 }  // namespace bagblend::detail
