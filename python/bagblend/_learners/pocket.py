@@ -60,7 +60,7 @@ class PocketClassifier(Classifier, NativeLearner):
         self.fit_intercept = fit_intercept
         self.random_state = random_state
 
-    def _core_learner(self) -> _core.Learner:
+    def _core_learner(self, classes: NDArray[Any] | None = None) -> _core.Learner:
         return _core.pocket(
             max_updates=check_count("max_updates", self.max_updates),
             standardize=check_flag("standardize", self.standardize),
