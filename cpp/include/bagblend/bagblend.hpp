@@ -16,3 +16,4 @@
 #include "bagblend/stump.hpp"
 #include "bagblend/tree.hpp"
 #include "bagblend/tree_description.hpp"
+#include "bagblend/tree_paths.hpp"

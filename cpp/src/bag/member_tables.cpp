@@ -13,10 +13,12 @@ namespace {
 constexpr std::size_t kTileMembers = 64;
 constexpr std::size_t kTileSize = std::size_t{1} << 16U;
 
-// Writes a leaf's vote, or adds its outputs to cells that are zero.
+// Writes a leaf's number or its vote, or adds its outputs to cells that are zero.
 template <class Cell>
 void write_output(const Leaves& leaves, std::uint32_t leaf, Cell* cells) {
-  if constexpr (std::is_integral_v<Cell>) {
+  if constexpr (std::is_unsigned_v<Cell>) {
+    *cells = leaf;
+  } else if constexpr (std::is_integral_v<Cell>) {
     *cells = static_cast<Cell>(leaves.vote(leaf));
   } else {
     leaves.emit(leaf, Signal::value,
@@ -114,6 +116,11 @@ Matrix<Cell> tabulate(const BagState& state, const Features& features, const Exe
 Matrix<std::int32_t> tabulate_votes(const BagState& state, const Features& features,
                                     const Execution& execution) {
   return tabulate<std::int32_t, 1>(state, features, execution);
+}
+
+Matrix<std::uint32_t> tabulate_leaves(const BagState& state, const Features& features,
+                                      const Execution& execution) {
+  return tabulate<std::uint32_t, 1>(state, features, execution);
 }
 
 Matrix<double> tabulate_outputs(const BagState& state, const Features& features,

@@ -12,6 +12,7 @@ void delete_matrix(void* matrix) {
 }
 
 template void delete_matrix<std::int32_t>(void*);
+template void delete_matrix<std::uint32_t>(void*);
 template void delete_matrix<double>(void*);
 
 }  // namespace bagblend::detail

@@ -1,18 +1,25 @@
 """What stumps and trees share: they are read, and they predict, in the same way."""
 
 import math
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bagblend import _core
-from bagblend._dask import per_partition
+from bagblend._dask import in_memory, per_partition
 from bagblend._estimator import Classifier, log_of
 from bagblend._inputs.columns import Value
 from bagblend._learners.base import NativeLearner
+from bagblend._learners.tree_arrays import TreeArrays, paths_to
+from bagblend._native import NativeModel
 from bagblend._parameters import check_count
+
+# Programs read tree_ once per node. It is kept here so that it stays out of pickles.
+_ARRAYS: WeakKeyDictionary[NativeModel, TreeArrays] = WeakKeyDictionary()
 
 
 class SplittingLearner(NativeLearner):
@@ -33,6 +40,63 @@ class SplittingLearner(NativeLearner):
         array([0., 1.])
         """
         return self._bag.feature_importances()
+
+    @property
+    def tree_(self) -> TreeArrays:
+        """The nodes as arrays, with the names and meanings of scikit-learn's ``tree_``.
+
+        Examples
+        --------
+        >>> from bagblend import StumpRegressor
+        >>> StumpRegressor().fit([[0], [1]], [5, 7]).tree_.value.ravel()
+        array([6., 5., 7.])
+        """
+        model = self._fitted_model()
+        if model not in _ARRAYS:
+            _ARRAYS[model] = TreeArrays.of(model.bag)
+        return _ARRAYS[model]
+
+    @in_memory
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Return the leaf that each row reaches, as a node of `tree_`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to place.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+
+        Examples
+        --------
+        >>> from bagblend import StumpRegressor
+        >>> StumpRegressor().fit([[0], [1]], [5, 7]).apply([[-1], [2]]).tolist()
+        [1, 2]
+        """
+        return self._run(partial(_core.apply, self._bag), X)[:, 0].astype(np.intp)
+
+    def decision_path(self, X: Any) -> Any:
+        """Return the nodes of `tree_` that each row passes.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to follow.
+
+        Returns
+        -------
+        sparse matrix of shape (n_rows, n_nodes)
+            1 for each node on a row's path.
+
+        Examples
+        --------
+        >>> from bagblend import StumpRegressor
+        >>> StumpRegressor().fit([[0], [1]], [5, 7]).decision_path([[2]]).toarray().tolist()
+        [[1, 0, 1]]
+        """
+        return paths_to(self._bag, self.apply(X))[0]
 
     def get_depth(self) -> int:
         """Return the most splits on a path from the root to a leaf.
