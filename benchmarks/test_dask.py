@@ -3,12 +3,14 @@
 import os
 import shutil
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
+from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
 
 import bagblend as bb
@@ -93,3 +95,34 @@ def test_a_parquet_table_larger_than_memory(benchmark, client, folder):
     assert client.run(os.getpid) == processes, "A worker ran out of memory and was restarted."
     size = FILES * ROWS_A_FILE * COLUMNS * 8
     benchmark.extra_info.update(bytes=size, times_all_memory=size / (WORKERS * MEMORY_LIMIT))
+
+
+def labelled_rows(seed, n_rows, label):
+    """Rows of one class, in which each file has towns of its own."""
+    frame = rows(seed, n_rows)
+    frame[["x0", "x1", "x2"]] += 0.2 * label
+    towns = np.random.default_rng(seed + FILES).integers(4, size=n_rows) + seed * 2
+    return frame.assign(town=pd.Series(towns).map("town {}".format), label=label)
+
+
+def test_training_on_a_sorted_table_larger_than_memory(benchmark, client, folder):
+    sample_rows, kept = 50_000, []
+    for part in range(FILES):
+        frame = labelled_rows(part, ROWS_A_FILE + 1000, label=2 * part // FILES)
+        frame[1000:].to_parquet(folder / f"{part:03}.parquet", use_dictionary=["town"])
+        kept.append(frame[:1000].copy())
+    kept = pd.concat(kept).sample(frac=1, random_state=0)
+    labels = kept.pop("label")
+    member = bb.TreeClassifier(max_features="sqrt", min_samples_leaf=5)
+    bag = bb.BaggingClassifier(member, 32, max_samples=sample_rows, random_state=0)
+    local = clone(bag).fit(kept[:sample_rows], labels[:sample_rows])
+    table = dd.read_parquet(folder)
+    processes = client.run(os.getpid)
+
+    with dask.config.set(scheduler=client):
+        benchmark.pedantic(bag.fit, (table.drop(columns="label"), table["label"]))
+
+    assert client.run(os.getpid) == processes, "A worker ran out of memory and was restarted."
+    accuracy, one_sample = (m.score(kept[sample_rows:], labels[sample_rows:]) for m in (bag, local))
+    benchmark.extra_info.update(accuracy=accuracy, accuracy_of_one_sample=one_sample)
+    assert accuracy >= one_sample

@@ -22,7 +22,7 @@ from bagblend._inputs import (
 )
 from bagblend._inputs.containers import column_names, is_frame
 from bagblend._inputs.numbered_columns import check_numbered_columns
-from bagblend._inputs.row_sketch import RowSketch, hash_rows, read_sketches, write_sketches
+from bagblend._inputs.row_sketch import RowSketch, read_sketches, write_sketches
 from bagblend._inputs.training import TrainingData
 
 
@@ -32,6 +32,7 @@ class Estimator(BaseEstimator):
     _model: Any
     #: One per table that the model was trained on.
     _row_sketches: tuple[RowSketch, ...] = ()
+    _fitted_on_samples = False
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in self.__dict__
@@ -99,11 +100,21 @@ class Estimator(BaseEstimator):
     ) -> TrainingData:
         """Check the arguments of ``fit``, and keep a sketch by which to recognise its rows."""
         data = self._read_training_data(table, y, sample_weight, groups, multi_output=multi_output)
-        targets = hash_rows(data.y) if data.classes is None else hash_rows(data.classes)[data.y]
-        sketch = RowSketch.of(table, targets, data.weights)
-        earlier = self._row_sketches if getattr(self, "warm_start", False) else ()
+        sketch, grows = RowSketch.of(data), getattr(self, "warm_start", False)
+        if grows:
+            self._require_training_rows("warm_start")
+        self._forget("_fitted_on_samples")
+        earlier = self._row_sketches if grows else ()
         self._row_sketches = earlier if sketch in earlier else (*earlier, sketch)
         return data
+
+    def _require_training_rows(self, name: str, error: type[Exception] = ValueError) -> None:
+        """Refuse what needs to know which rows each member drew, if the model cannot tell."""
+        if self._fitted_on_samples:
+            raise error(
+                f"{name} needs each member's training rows, but this bag was fitted on samples of "
+                "a Dask collection, which are not kept. Fit it again on rows in memory."
+            )
 
     def _read_training_data(
         self,
@@ -139,14 +150,10 @@ class Estimator(BaseEstimator):
             self.n_classes_ = len(classes)
         self._model = model
 
-    def _set_columns(self, n_columns: int, names: list[str]) -> None:
-        self.n_features_in_ = n_columns
-        if len(set(names)) == n_columns:
-            self.feature_names_in_ = np.array(names, dtype=object)
-
     def _input_metadata(self) -> dict[str, str]:
         """Return the texts that a model file needs for `_restore_inputs`."""
-        return {"row_sketches": write_sketches(self._row_sketches)}
+        texts = {"row_sketches": write_sketches(self._row_sketches)}
+        return texts | ({"fitted_on_samples": "yes"} if self._fitted_on_samples else {})
 
     def _restore_inputs(self, bag: _core.Bag) -> None:
         """Record the columns and the row sketches of a model that was fitted elsewhere."""
@@ -156,6 +163,7 @@ class Estimator(BaseEstimator):
             self.feature_names_in_ = np.array(names, dtype=object)
         self._numbered_columns_ = labels
         self._row_sketches = read_sketches(bag.metadata_texts.get("row_sketches", "[]"))
+        self._fitted_on_samples = "fitted_on_samples" in bag.metadata_texts
 
 
 class Classifier(ClassifierMixin):

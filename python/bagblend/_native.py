@@ -1,15 +1,15 @@
 """The bridge between tables and the core's datasets and bags."""
 
 from collections.abc import Callable
-from types import SimpleNamespace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bagblend import _core
 from bagblend._execution import native_threads
-from bagblend._inputs.columns import plain_value
+from bagblend._inputs.columns import Value, plain_value
 from bagblend._inputs.features import (
     Encoding,
     column_title,
@@ -21,35 +21,41 @@ from bagblend._inputs.sparse import row_blocks
 from bagblend._inputs.training import TrainingData
 
 
-def make_datasets(data: TrainingData, learner: Any) -> tuple[list[_core.Dataset], Any]:
-    """Return `convert_training_data`, with the categories and times that it found."""
-    _, categories, kinds = training_features(data.table, data.weights, data.groups)
-    found = SimpleNamespace(categories=categories, times=Encoding.of({}, kinds).times)
-    return convert_training_data(data, learner), found
+@dataclass(frozen=True)
+class Columns:
+    """What a schema says of the columns, which all the members of a bag must read alike."""
 
+    categories: dict[int, list[Value]]
+    kinds: list[str]
+    labels: list[Value]
 
-def noted_times(bag: _core.Bag) -> Any:
-    """Return the columns that held times in training, if the bag knows them."""
-    return Encoding.of({}, bag.schema.kinds).times
-
-
-def convert_training_data(
-    data: TrainingData, learner: Any, earlier: _core.Schema | None = None
-) -> list[_core.Dataset]:
-    """Convert training data for a native learner: a dataset per output.
-
-    Members that will join ``earlier`` ones read the columns as those do.
-    """
-    column_labels = numbered_columns(data.table)
-    if earlier is None:
+    @classmethod
+    def find(cls, data: TrainingData) -> tuple[Self, NDArray[Any]]:
+        """Return the columns of training data, and its features."""
         features, categories, kinds = training_features(data.table, data.weights, data.groups)
-    else:
-        categories, kinds = earlier.categories, earlier.kinds
-        column_labels = earlier.column_labels and (column_labels or earlier.column_labels)
+        return cls(categories, kinds, numbered_columns(data.table)), features
+
+    @classmethod
+    def of(cls, schema: _core.Schema) -> Self:
+        """Return the columns of a fitted model."""
+        return cls(schema.categories, schema.kinds, schema.column_labels)
+
+    def read(self, table: Any) -> NDArray[Any]:
+        """Return the features of more training rows."""
         try:
-            features = dense_features(data.table, Encoding.of(categories, kinds))
+            return dense_features(table, Encoding.of(self.categories, self.kinds))
         except ValueError as error:
-            raise ValueError(f"warm_start needs the columns of the first fit: {error}") from None
+            raise ValueError(
+                f"Members that join others, as by warm_start, need the same columns: {error}"
+            ) from None
+
+
+def make_datasets(
+    data: TrainingData, learner: Any, columns: Columns | None = None
+) -> list[_core.Dataset]:
+    """Convert training data for a native learner: a dataset per output."""
+    columns, features = (columns, columns.read(data.table)) if columns else Columns.find(data)
+    categories = columns.categories
     if categories and not learner._takes_categories:
         raise ValueError(
             f"{column_title(data.table, min(categories))} holds text or categories, which "
@@ -58,7 +64,7 @@ def convert_training_data(
         )
     labels = [] if data.classes is None else [plain_value(label) for label in data.classes]
     names = [str(plain_value(name)) for name in data.column_names]
-    schema = _core.Schema(labels, names, categories, kinds, column_labels)
+    schema = _core.Schema(labels, names, categories, columns.kinds, columns.labels)
     return [
         _core.Dataset(
             features,

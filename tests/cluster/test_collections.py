@@ -157,7 +157,6 @@ def calls_that_need_rows():
     return {
         "learner fit": (bb.TreeRegressor().fit, weighted),
         "learner score": (bb.StumpClassifier().fit(X, LABELS).score, weighted),
-        "bag fit": (bb.BaggingRegressor(Ridge()).fit, {**grouped, "for_members": TARGET}),
         "bag fit_weights": (bag.fit_weights, weighted),
         "bag score": (bag.score, weighted),
         "blend fit": (blend.fit, grouped),

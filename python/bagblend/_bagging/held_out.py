@@ -8,7 +8,6 @@ from sklearn.pipeline import Pipeline
 from bagblend._estimator import Estimator
 from bagblend._inputs import as_table, check_sample_weight, count_rows
 from bagblend._inputs.containers import as_array
-from bagblend._inputs.row_sketch import hash_rows
 from bagblend.rules import Rule, Uniform, Weighted
 
 
@@ -46,10 +45,10 @@ def is_training_data(estimator: object, X: Any, y: Any, sample_weight: Any) -> b
     targets = as_array(y)
     if targets.shape[:1] != (count_rows(table),):
         return False  # The caller's own check of y says what is wrong.
-    hashes, weights = hash_rows(targets), check_sample_weight(sample_weight, len(targets))
+    weights = check_sample_weight(sample_weight, len(targets))
     # A blender's frozen and prefit members were trained on other rows than its rule.
     return any(
-        sketch.overlaps(table, hashes, weights) for sketch in estimator._row_sketches
+        sketch.overlaps(table, targets, weights) for sketch in estimator._row_sketches
     ) or any(
         is_training_data(member, table, y, weights)
         for _, member in getattr(estimator, "estimators", None) or ()

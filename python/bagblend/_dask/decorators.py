@@ -1,4 +1,4 @@
-"""Decides what a method does with a Dask collection: predict lazily, or refuse to load it."""
+"""Decides what a method does with a Dask collection: predict lazily, sample it, or refuse it."""
 
 import inspect
 from collections.abc import Callable
@@ -23,6 +23,25 @@ def in_memory(function: Function) -> Function:
         return function(*args, **kwargs)
 
     return cast(Function, checked)
+
+
+def on_samples(fit: Function) -> Function:
+    """Make a bag's ``fit`` train on samples of ``X``, if that is a Dask collection."""
+    local = in_memory(fit)
+
+    @wraps(fit)
+    def dispatched(
+        self: Any, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Any:
+        if not is_collection(X):
+            return local(self, X, y, sample_weight, groups, **params)
+        from bagblend._dask.training import fit_on_samples
+
+        with self._all_or_nothing():
+            fit_on_samples(self, X, y, sample_weight, groups, params)
+        return self
+
+    return cast(Function, dispatched)
 
 
 def per_partition(method: Function) -> Function:

@@ -56,7 +56,7 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         learner = self._core_learner()
         with self._all_or_nothing():
             data = self._check_training_data(self._check_table(X, reset=True), y, sample_weight)
-            [dataset], _ = make_datasets(data, self)
+            [dataset] = make_datasets(data, self)
             seed = resolve_seed(self.random_state)
             bag = _core.fit_alone(dataset, learner, seed, native_threads(None))
             self._set_model(NativeModel(bag), data.classes)
@@ -100,9 +100,8 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         """Do as ``clone`` does, many times faster; the parameters are plain values."""
         return type(self)(**{name: getattr(self, name) for name in _parameter_names(type(self))})
 
-    def _adopt(self, bag: _core.Bag, classes: NDArray[Any] | None) -> Self:
+    def _adopt(self, model: NativeModel, classes: NDArray[Any] | None) -> Self:
         """Become the one member of ``model``."""
-        model = NativeModel(bag)
         self._restore_inputs(model.bag)
         self._set_model(model, classes)
         return self
