@@ -3,6 +3,7 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "bagblend/storage.hpp"
+#include "bagblend/with_plan.hpp"
 #include "blend.hpp"
 #include "dataset.hpp"
 
@@ -52,6 +53,7 @@ void bind_model(py::module_& module) {
       .def_property_readonly("metadata_arrays", metadata_arrays)
       .def("with_blend", &Bag::with_blend, "blend"_a)
       .def("with_metadata", with_metadata, "texts"_a, "arrays"_a)
+      .def("with_plan", &with_plan, "plan"_a)
       .def("extract", &Bag::extract, "member"_a)
       .def("feature_importances",
            [](const Bag& self) { return to_numpy(self.feature_importances()); })

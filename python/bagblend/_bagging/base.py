@@ -21,7 +21,7 @@ from bagblend._bagging.out_of_bag import OutOfBag, check_oob_score, score_out_of
 from bagblend._bagging.routing import asks_for_groups, make_router
 from bagblend._bagging.sampling import Blocks, SamplingParameters, takes_every_row
 from bagblend._bagging.warm_start import check_warm_start
-from bagblend._dask import in_memory
+from bagblend._dask import in_memory, on_samples
 from bagblend._estimator import Estimator
 from bagblend._execution import RandomState, native_threads, progress_bar, resolve_seed
 from bagblend._learners import is_native
@@ -75,7 +75,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
         self.random_state = random_state
         self.verbose = verbose
 
-    @in_memory
+    @on_samples
     def fit(
         self,
         X: Any,
@@ -89,7 +89,8 @@ class Bagging(Estimator, metaclass=ABCMeta):
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
-            Other libraries' members get their rows in the same kind of container.
+            Other libraries' members get their rows in the same kind of container. Given a Dask
+            array or DataFrame, the members train on samples of ``max_samples`` rows of it.
         y : array-like of shape (n_rows,), or (n_rows, n_outputs) for regression
             Labels or targets.
         sample_weight : array-like of shape (n_rows,), optional
@@ -171,7 +172,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
                 "Save this bag with pickle or skops."
             )
         metadata = Metadata(self.get_params(deep=False), self._classes, self._out_of_bag())
-        _core.save(with_metadata(bags, metadata), path)
+        _core.save(with_metadata(bags, metadata, self._input_metadata()), path)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. ``estimator__x`` reaches the default tree too."""
@@ -183,7 +184,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
 
     def _fit(self, X: Any, y: Any, weights: Any, groups: Any, params: Mapping[str, Any]) -> None:
         estimator = self._checked_estimator()
-        kind: type[FittedMembers] = NativeMembers if is_native(estimator) else OtherMembers
+        kind = self._kind_of_members(estimator)
         if groups is not None and routing_enabled() and asks_for_groups(estimator):
             params = {**params, "groups": groups}
         earlier: FittedMembers | None = self.__dict__.get("_model") if self.warm_start else None
@@ -234,6 +235,10 @@ class Bagging(Estimator, metaclass=ABCMeta):
         if task in ("classifier", "regressor") and task != get_tags(self).estimator_type:
             raise ValueError(f"{type(estimator).__name__} is a {task}. Use Bagging{task.title()}.")
         return estimator
+
+    @staticmethod
+    def _kind_of_members(estimator: Any) -> type[FittedMembers]:
+        return NativeMembers if is_native(estimator) else OtherMembers
 
     def _member_estimator(self) -> Any:
         """Return the estimator of which the members are copies."""
@@ -311,6 +316,7 @@ class Bagging(Estimator, metaclass=ABCMeta):
     @property
     def estimators_samples_(self) -> Sequence[NDArray[np.int32]]:
         """Each member's rows, with their repeats, drawn again from the seed on request."""
+        self._require_training_rows("estimators_samples_", AttributeError)
         return LazySequence(len(self._members), self._members.sample)
 
     @property

@@ -62,7 +62,7 @@ def _as_estimator(bags: list[_core.Bag]) -> BaggingClassifier | BaggingRegressor
     estimator.set_params(**metadata.parameters)
     estimator._set_out_of_bag(metadata.out_of_bag)
     estimator.estimator_ = learner._unfitted_copy()
-    estimator._set_columns(bag.n_columns, bag.schema.column_names)
+    estimator._restore_inputs(bag)
     # The metadata now lives in the estimator's attributes; a pickle should not hold it twice.
     members = NativeMembers(tuple(each.with_metadata({}, {}) for each in bags))
     estimator._set_model(members, metadata.classes)

@@ -12,6 +12,7 @@ from bagblend import _core
 from bagblend._bagging.sampling import left_out_rows, make_plan
 from bagblend._execution import OnProgress
 from bagblend._inputs.training import TrainingData
+from bagblend._native import Columns
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class FitRequest:
     voting: str
     #: For the members' ``fit``.
     params: Mapping[str, Any]
+    #: How native members must read the table, if they will join others.
+    columns: Columns | None = None
 
     def plan(self) -> _core.SamplingPlan:
         """Return the plan from which the members' samples are drawn."""
@@ -60,6 +63,11 @@ class FittedMembers(ABC):
         cls, request: FitRequest, earlier: Self | None, n_jobs: int | None, on_progress: OnProgress
     ) -> Self:
         """Return the ``earlier`` members followed by those requested, blended uniformly."""
+
+    @classmethod
+    @abstractmethod
+    def join(cls, parts: Sequence[Self], plan: _core.SamplingPlan) -> Self:
+        """Join consecutive ranges that were trained on different rows, under a common ``plan``."""
 
     @abstractmethod
     def can_grow(self, template: Any, estimator: Any) -> bool:

@@ -17,7 +17,16 @@ from bagblend._inputs.columns import Value, plain_value
 from bagblend._parameters import is_integer
 
 # The rest follow from the members and the sampling plan.
-_STORED_PARAMETERS = ("n_estimators", "max_features", "voting", "warm_start", "n_jobs", "verbose")
+_STORED_PARAMETERS = (
+    "n_estimators",
+    "max_samples",
+    "sampling",
+    "max_features",
+    "voting",
+    "warm_start",
+    "n_jobs",
+    "verbose",
+)
 _STORED_IF_NONE = ("estimator", "random_state")
 # Scalar types only, and text of a width that the labels decide: a file cannot ask for memory.
 _LABEL_DTYPE = re.compile(r"[<>|]([biuf]\d\d?|O|U\d{0,9}|[mM]8\[\w{1,9}\])")
@@ -33,10 +42,14 @@ class Metadata:
     out_of_bag: OutOfBag | None
 
 
-def with_metadata(bags: Sequence[_core.Bag], metadata: Metadata) -> list[_core.Bag]:
-    """Return the bags of all outputs, the first carrying ``metadata``."""
+def with_metadata(
+    bags: Sequence[_core.Bag], metadata: Metadata, texts: dict[str, str]
+) -> list[_core.Bag]:
+    """Return the bags of all outputs, the first carrying ``metadata`` and ``texts``."""
     first, given, results = bags[0], metadata.parameters, metadata.out_of_bag
     parameters = {name: given[name] for name in _STORED_PARAMETERS if name in given}
+    if first.plan.sampling.scheme == "blocks":
+        parameters.pop("sampling", None)  # The plan holds their length.
     scoring = given["oob_score"]
     parameters["oob_score"] = scoring if isinstance(scoring, str) else bool(scoring)
     if not is_integer(given["random_state"]):
@@ -54,7 +67,7 @@ def with_metadata(bags: Sequence[_core.Bag], metadata: Metadata) -> list[_core.B
         }
         if results.residuals is not None:
             arrays["oob_residuals"] = results.residuals.ravel()
-    texts = {"python": json.dumps(record, default=lambda scalar: scalar.item())}
+    texts = texts | {"python": json.dumps(record, default=lambda scalar: scalar.item())}
     return [first.with_metadata(texts, arrays), *bags[1:]]
 
 

@@ -52,6 +52,11 @@ class NativeMembers(FittedMembers):
         before = () if earlier is None else earlier.bags
         return cls(tuple(train_bags(request, before, n_jobs, on_progress)))
 
+    @classmethod
+    def join(cls, parts: Sequence[Self], plan: _core.SamplingPlan) -> Self:
+        outputs = zip(*(part.bags for part in parts), strict=True)
+        return cls(tuple(_core.join([bag.with_plan(plan) for bag in bags]) for bags in outputs))
+
     def can_grow(self, template: NativeLearner, estimator: NativeLearner) -> bool:
         old, new = (each.get_params() | {"random_state": None} for each in (template, estimator))
         return type(template) is type(estimator) and bool(old == new)
@@ -75,7 +80,8 @@ class NativeMembers(FittedMembers):
         return self.bags
 
     def estimator(self, index: int, template: NativeLearner, classes: NDArray[Any] | None) -> Any:
-        parts = [template._unfitted_copy()._adopt(bag.extract(index), classes) for bag in self.bags]
+        models = (NativeModel(bag, self._reader.encoding).member(index) for bag in self.bags)
+        parts = [template._unfitted_copy()._adopt(model, classes) for model in models]
         if len(parts) == 1:
             return parts[0]
         whole = MultiOutputRegressor(template)

@@ -1,6 +1,7 @@
 """Trains a bag in the core: in one call, or on a cluster as ranges of members."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from sklearn.utils import gen_even_slices
@@ -8,7 +9,7 @@ from sklearn.utils import gen_even_slices
 from bagblend import _core
 from bagblend._bagging.members import FitRequest
 from bagblend._execution import OnProgress, native_threads, progress_bar
-from bagblend._native import make_datasets, noted_times
+from bagblend._native import Columns, make_datasets
 from bagblend._tasks import cluster_slots, run_tasks
 
 # Each range sorts the columns again, so they are few: enough to share out a dead worker's.
@@ -22,15 +23,9 @@ def train_bags(
     on_progress: OnProgress,
 ) -> list[_core.Bag]:
     """Return, for each output, any ``earlier`` members followed by those requested."""
-    datasets, features = make_datasets(request.data, request.estimator)
-    if earlier and (
-        features.categories != earlier[0].schema.categories
-        or noted_times(earlier[0]) not in (None, features.times)
-    ):
-        raise ValueError(
-            "warm_start needs the same categories and columns of times in X as in the first fit. "
-            "Set warm_start=False to start again."
-        )
+    if earlier:
+        request = replace(request, columns=Columns.of(earlier[0].schema))
+    datasets = make_datasets(request.data, request.estimator, request.columns)
     if slots := cluster_slots(n_jobs):
         bags = _fit_on_cluster(request, slots, n_jobs, on_progress)
     else:
@@ -56,7 +51,7 @@ def _fit_on_cluster(
 
 
 def _fit_on_worker(request: FitRequest, members: range) -> list[_core.Bag]:
-    datasets, _ = make_datasets(request.data, request.estimator)
+    datasets = make_datasets(request.data, request.estimator, request.columns)
     with progress_bar(len(members), verbose=0) as on_progress:
         return _fit(request, datasets, members, None, on_progress)
 

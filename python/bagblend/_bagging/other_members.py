@@ -4,7 +4,7 @@ Outputs are added up in the members' order as they come, so memory does not grow
 of members, and ``n_jobs`` cannot change a sum.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -61,6 +61,12 @@ class OtherMembers(FittedMembers):
             request.data.output_shape,
             seen,
         )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self], plan: _core.SamplingPlan) -> Self:
+        fitted = [member for part in parts for member in part.fitted]
+        samples = [replace(parts[0].samples[0], plan=plan)] * len(fitted)
+        return replace(parts[0], fitted=fitted, samples=samples, plan=plan, fingerprint=0)
 
     def can_grow(self, template: Any, estimator: Any) -> bool:
         return True

@@ -55,7 +55,9 @@ class Census:
         if size >= totals.sum():
             return self.counts
         if scheme == "stratified":
-            sizes = np.maximum(np.diff(np.rint(totals.cumsum() / totals.sum() * size), prepend=0), 1)
+            sizes = np.maximum(
+                np.diff(np.rint(totals.cumsum() / totals.sum() * size), prepend=0), 1
+            )
         elif scheme == "balanced":
             sizes = np.minimum(totals, max(size // len(totals), 1))
         else:

@@ -141,7 +141,9 @@ def _plan_without_rows(request: FitRequest, size: int) -> _core.SamplingPlan:
     """Return a plan that gives each member the columns and the seed that it was trained with."""
     used = request.sampling
     sampling = _core.Sampling(
-        columns=used.columns, columns_with_replacement=used.columns_with_replacement
+        with_replacement=used.with_replacement,
+        columns=used.columns,
+        columns_with_replacement=used.columns_with_replacement,
     )
     return _core.SamplingPlan(size, request.data.n_columns, sampling, request.seed)
 

@@ -28,6 +28,7 @@ class TrainingRows:
                 "Out-of-bag results need bagblend's BaggingClassifier or BaggingRegressor, not "
                 f"{type(bag).__module__}.{type(bag).__name__}."
             )
+        bag._require_training_rows("An out-of-bag result")
         if X is None or y is None:
             raise ValueError("Out-of-bag results need the X and y that the bag was trained on.")
         self.table = check_ensemble(bag, X)
