@@ -133,7 +133,7 @@ def test_extra_trees_fit(race):
     if find_spec("sklearnex"):
         kind = import_module("sklearnex.ensemble").ExtraTreesClassifier
         makers["scikit-learn-intelex"] = lambda n: kind(n, n_jobs=-1, random_state=0)
-    race(*(fitting(name, make, 50, data) for name, make in makers.items()), unit="tree", target=5)
+    race(*(fitting(name, make, 100, data) for name, make in makers.items()), unit="tree", target=5)
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,31 @@
 BAGBLEND_SIMD_BEGIN
 namespace {
 
-// A double for each of a vector of columns.
-struct WideReals {
+// One sum for each of a vector of columns. `left` is all ones in the lanes that take the term.
+
+struct CountLanes {
+  Words sums{};
+
+  [[gnu::always_inline]] void add(Words left, std::uint32_t term) {
+    sums += left & broadcast(term);
+  }
+  [[gnu::always_inline]] void write(double* target) const {
+    store(target, low_reals(sums));
+    store(target + kRealLanes, high_reals(sums));
+  }
+};
+
+struct RealLanes {
   Reals low{};
   Reals high{};
 
-  [[gnu::always_inline]] void add(const WideReals& ones_or_zeros, double term) {
-    low = add_product(low, ones_or_zeros.low, broadcast(term));
-    high = add_product(high, ones_or_zeros.high, broadcast(term));
+  [[gnu::always_inline]] void add(Words left, double term) {
+    low = add_product(low, low_reals(-left), broadcast(term));
+    high = add_product(high, high_reals(-left), broadcast(term));
+  }
+  [[gnu::always_inline]] void write(double* target) const {
+    store(target, low);
+    store(target + kRealLanes, high);
   }
 };
 
@@ -40,7 +57,13 @@ class RandomLanes {
       shifts_[lane] = splits[lane].missing_left ? 1 : 0;
       limits_[lane] = splits[lane].position + shifts_[lane];
     }
-    sum_left_sides();
+    if (node_.is_regression()) {
+      sum_targets();
+    } else if (node_.has_real_weights) {
+      sum_classes<RealLanes>(node_.weights.data());
+    } else {
+      sum_classes<CountLanes>(node_.sample.counts.data());
+    }
     const Words counts = node_.min_count > 0 ? count_left_sides() : Words{};
     for (std::size_t lane = 0; lane < columns.size(); ++lane) {
       for (std::size_t sum = 0; sum < memory_.left.size(); ++sum) {
@@ -71,46 +94,53 @@ class RandomLanes {
     highest_ = above_highest - 1;
   }
 
-  // 1 in the lanes where the row goes left, else 0.
   [[nodiscard, gnu::always_inline]] Words goes_left(std::size_t index) const {
-    const Words ranks = load(&memory_.ranks[index * kWordLanes]);
-    return reinterpret<Words>(ranks + shifts_ <= limits_) & 1U;
-  }
-  [[nodiscard, gnu::always_inline]] WideReals goes_left_as_reals(std::size_t index) const {
-    const Words left = goes_left(index);
-    return {low_reals(left), high_reals(left)};
+    return reinterpret<Words>(load(&memory_.ranks[index * kWordLanes]) + shifts_ <= limits_);
   }
 
-  // Two sums fit in registers; more are added in memory.
-  void sum_left_sides() {
-    auto* sums = reinterpret_cast<WideReals*>(memory_.lane_sums.data());
-    const double* weights = node_.weights.data();
-    if (node_.totals.size() > 2) {
-      std::fill_n(sums, node_.totals.size(), WideReals{});
-      for (std::size_t index = 0; index < node_.size(); ++index) {
-        sums[node_.local_labels[index]].add(goes_left_as_reals(index), weights[index]);
-      }
-      return;
-    }
-    const bool regression = node_.is_regression();
-    WideReals all;
-    WideReals second;
+  void sum_targets() {
+    RealLanes weight;
+    RealLanes target;
     for (std::size_t index = 0; index < node_.size(); ++index) {
-      const WideReals left = goes_left_as_reals(index);
-      all.add(left, weights[index]);
-      second.add(left, regression ? node_.weighted_targets[index]
-                                  : weights[index] * node_.local_labels[index]);
+      weight.add(goes_left(index), node_.weights[index]);
+      target.add(goes_left(index), node_.weighted_targets[index]);
     }
-    sums[0] = regression ? all : WideReals{all.low - second.low, all.high - second.high};
-    sums[1] = second;
+    weight.write(&memory_.lane_sums[0]);
+    target.write(&memory_.lane_sums[kWordLanes]);
+  }
+
+  template <class Lanes, class Weight>
+  void sum_classes(const Weight* weights) {
+    const std::uint32_t* labels = node_.local_labels;
+    double* const sums = memory_.lane_sums.data();
+    // Two classes fit in registers.
+    if (node_.totals.size() == 2) {
+      Lanes first;
+      Lanes second;
+      for (std::size_t index = 0; index < node_.size(); ++index) {
+        const Words left = goes_left(index);
+        const auto is_first = reinterpret<Words>(broadcast(labels[index]) == 0);
+        first.add(left & is_first, weights[index]);
+        second.add(left & ~is_first, weights[index]);
+      }
+      first.write(sums);
+      return second.write(sums + kWordLanes);
+    }
+    std::ranges::fill(memory_.lane_sums, 0);
+    for (std::size_t index = 0; index < node_.size(); ++index) {
+      double* const own = sums + labels[index] * kWordLanes;
+      RealLanes lanes{load(own), load(own + kRealLanes)};
+      lanes.add(goes_left(index), weights[index]);
+      lanes.write(own);
+    }
   }
 
   [[nodiscard]] Words count_left_sides() const {
-    Words counts{};
+    CountLanes counts;
     for (std::size_t index = 0; index < node_.size(); ++index) {
-      counts += -goes_left(index) & node_.count_of(index);
+      counts.add(goes_left(index), node_.count_of(index));
     }
-    return counts;
+    return counts.sums;
   }
 
   const Node& node_;
