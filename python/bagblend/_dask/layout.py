@@ -15,6 +15,9 @@ def example_output(model: Any, method: str) -> NDArray[Any]:
     if method == "predict_members":
         one = example_output(model, "predict_proba" if _reads_probabilities(model) else "predict")
         return one[:, np.newaxis].repeat(len(model.estimators_), axis=1)
+    if method == "_shapley_values":
+        one = example_output(model, "predict" if classes is None else "predict_proba")
+        return one[:, np.newaxis].repeat(model.n_features_in_, axis=1)
     if classes is None:
         value = np.zeros((1, *getattr(model._model, "output_shape", ())))
         return np.stack([value, value], axis=-1) if method == "predict_interval" else value
