@@ -56,8 +56,11 @@ BlendFormula::BlendFormula(Blend blend, const ModelShape& shape, std::size_t mem
 }
 
 Signal BlendFormula::signal() const {
-  if (link() == Link::softmax && blend_.voting == Voting::soft) return Signal::log_probability;
-  return averaged_signal(blend_, shape_);
+  if (link() != Link::softmax || blend_.voting == Voting::hard)
+    return averaged_signal(blend_, shape_);
+  Signal logarithm = Signal::log_probability;
+  logarithm.floor = blend_.floor;
+  return logarithm;
 }
 
 void BlendFormula::sums_to_scores(std::span<double> sums) const {

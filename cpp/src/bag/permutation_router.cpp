@@ -23,7 +23,7 @@ class PlainPermutationRouter final : public PermutationRouter {
                                       const std::uint32_t* donors, std::uint32_t* leaves,
                                       Job& job) override {
     const auto fill = [&](std::size_t column, const std::uint32_t* sources) {
-      features_.visit([&](const auto& view) {
+      features_.visit_any([&](const auto& view) {
         for (std::size_t place = 0; place < rows.size(); ++place) {
           copy_[place * view.columns + column] = view(sources[place], column);
         }

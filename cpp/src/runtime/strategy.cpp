@@ -9,10 +9,11 @@ namespace bagblend::detail {
 namespace {
 
 constexpr std::array kNames{
-    "lane_search",    "histogram_search",  "sparse_search", "few_columns",    "random_lanes",
-    "relaxed_search", "duplicate_columns", "ranks_by_row",  "member_ranks",   "stump_lanes",
-    "forest_layout",  "top_levels",        "fixed_steps",   "leaf_tables",    "early_exit",
-    "step_functions", "permuted_paths",    "pocket_screen", "packed_pockets", "float_pockets"};
+    "lane_search",    "histogram_search",  "sparse_search",  "few_columns",    "random_lanes",
+    "relaxed_search", "duplicate_columns", "ranks_by_row",   "member_ranks",   "sparse_rows",
+    "small_side",     "stump_lanes",       "forest_layout",  "top_levels",     "fixed_steps",
+    "leaf_tables",    "early_exit",        "step_functions", "permuted_paths", "row_masks",
+    "pocket_screen",  "packed_pockets",    "float_pockets"};
 
 std::uint64_t bits_of(const std::vector<std::string>& names) {
   std::uint64_t bits = 0;

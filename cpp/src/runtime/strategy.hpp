@@ -26,6 +26,8 @@ enum class Strategy : std::uint8_t {
   duplicate_columns,
   ranks_by_row,
   member_ranks,
+  sparse_rows,
+  small_side,
   stump_lanes,
   // Running trees
   forest_layout,
@@ -35,6 +37,7 @@ enum class Strategy : std::uint8_t {
   early_exit,
   step_functions,
   permuted_paths,
+  row_masks,
   // Pockets
   pocket_screen,
   packed_pockets,

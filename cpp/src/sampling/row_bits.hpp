@@ -23,8 +23,6 @@ BAGBLEND_DECLARE_KERNELS(
     // The set of the rows whose flag is not zero. There are 64 flags a word.
     void pack_flags(const std::uint8_t* flags, std::span<std::uint64_t> words);
     // Turns up to 64 members' sets into a word for each of their rows, whose bit i is member i.
-    void transpose_sets(const RowSets& sets, std::uint64_t* words);
-    // Adds to each row's count the number of sets that hold it. There are 64 counts a word.
-    void count_members(const RowSets& sets, std::uint32_t* counts);)
+    void transpose_sets(const RowSets& sets, std::uint64_t* words);)
 
 }  // namespace bagblend::detail

@@ -68,19 +68,4 @@ void transpose_sets(const RowSets& sets, std::uint64_t* words) {
   }
 }
 
-void count_members(const RowSets& sets, std::uint32_t* counts) {
-  constexpr std::size_t kWords = 64;
-  std::uint64_t by_row[kWords * kRowsPerWord];
-  for (std::size_t member = 0; member < sets.rows; member += 64) {
-    for (std::size_t word = 0; word < sets.columns; word += kWords) {
-      const RowSets tile{&sets(member, word), std::min<std::size_t>(64, sets.rows - member),
-                         std::min(kWords, sets.columns - word), sets.row_stride};
-      transpose_sets(tile, by_row);
-      for (std::size_t row = 0; row < tile.columns * kRowsPerWord; ++row) {
-        counts[word * kRowsPerWord + row] += std::popcount(by_row[row]);
-      }
-    }
-  }
-}
-
 BAGBLEND_SIMD_END

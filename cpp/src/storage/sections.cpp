@@ -29,7 +29,7 @@ void for_each_section(State& state, const Visit& visit) {
         state.first_member);
   visit(tag_of("SCHM"), schema.labels, schema.column_names, schema.categories, schema.kinds,
         schema.column_labels);
-  visit(tag_of("BLND"), blend.weights, blend.intercept, blend.voting, blend.link);
+  visit(tag_of("BLND"), blend.weights, blend.intercept, blend.voting, blend.link, blend.floor);
   visit(tag_of("meta"), state.metadata.texts, state.metadata.arrays);
 }
 

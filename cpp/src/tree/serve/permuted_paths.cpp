@@ -13,24 +13,22 @@ namespace bagblend::detail {
 namespace {
 
 // Some rows, each beside its donor.
-template <class T>
+template <class View>
 struct Tile {
-  Tile(const MatrixView<T>& view, std::span<const std::uint32_t> listed,
-       const std::uint32_t* donors)
-      : rows(listed.size()), columns(view.columns), column_stride(view.column_stride) {
-    for (std::size_t place = 0; place < rows; ++place) {
-      starts[place] = {&view(listed[place], 0), &view(donors[place], 0)};
-    }
+  Tile(const View& view, std::span<const std::uint32_t> listed, const std::uint32_t* donors)
+      : rows(listed.size()), columns(view.columns), features(view) {
+    for (std::size_t place = 0; place < rows; ++place)
+      pairs[place] = {listed[place], donors[place]};
   }
 
   [[nodiscard]] double value(std::size_t place, std::size_t column, bool from_donor) const {
-    return starts[place][from_donor][column * column_stride];
+    return features(pairs[place][from_donor], column);
   }
 
   std::size_t rows;
   std::size_t columns;
-  std::size_t column_stride;
-  std::array<std::array<const T*, 2>, kMaxPermutedRows> starts{};
+  View features;
+  std::array<std::array<std::uint32_t, 2>, kMaxPermutedRows> pairs{};
 };
 
 class PermutedPaths final : public PermutationRouter {
@@ -51,8 +49,8 @@ class PermutedPaths final : public PermutationRouter {
       tree.route(features_, rows, leaves);
       return {};
     }
-    return features_.visit([&]<class T>(const MatrixView<T>& view) {
-      const Tile<T> tile(view, rows, donors);
+    return features_.visit_any([&]<class View>(const View& view) {
+      const Tile<View> tile(view, rows, donors);
       const std::size_t forks = find_forks(tile, tree, leaves);
       follow_forks(tile, tree, forks);
       return std::span<const PermutedLeaf>(found_.data(), forks);
@@ -61,8 +59,8 @@ class PermutedPaths final : public PermutationRouter {
 
  private:
   // Lists the forks with the link taken there as their `leaf`.
-  template <class T>
-  std::size_t find_forks(const Tile<T>& tile, const TreeMember& tree, std::uint32_t* leaves) {
+  template <class View>
+  std::size_t find_forks(const Tile<View>& tile, const TreeMember& tree, std::uint32_t* leaves) {
     struct Walker {
       std::uint32_t place;
       std::uint32_t link;
@@ -93,8 +91,8 @@ class PermutedPaths final : public PermutationRouter {
     return static_cast<std::size_t>(fork - found_.data());
   }
 
-  template <class T>
-  void follow_forks(const Tile<T>& tile, const TreeMember& tree, std::size_t forks) {
+  template <class View>
+  void follow_forks(const Tile<View>& tile, const TreeMember& tree, std::size_t forks) {
     std::array<PermutedLeaf*, 4 * kMaxPermutedRows> walkers;
     PermutedLeaf** end = walkers.data();
     PermutedLeaf* next = found_.data();
