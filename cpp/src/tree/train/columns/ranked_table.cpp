@@ -37,9 +37,9 @@ std::vector<std::uint32_t> values_before_bins(const SortedColumn& sorted, std::s
   return before;
 }
 
-// `value_of` takes one of the sorted rows.
-template <class ValueOf>
-void rank_by_value(const SortedColumn& sorted, const ValueOf& value_of, std::uint32_t* ranks) {
+template <class Real>
+void rank_by_value(const SortedColumn& sorted, const Real* values, std::uint32_t* ranks) {
+  const auto value_of = [values](std::uint32_t row) -> double { return values[row]; };
   constexpr double kSpan = 0x1p31 - 2;
   for (const std::uint32_t row : sorted.rows.subspan(sorted.present())) ranks[row] = ~0U;
   if (sorted.present() == 0) return;
@@ -73,12 +73,7 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
       distinct_(features.columns()),
       sparse_(features.columns()) {
   sort_columns(features, columns, job, [this](const SortedColumn& sorted) {
-    std::uint32_t* ranks = &column_ranks_[sorted.column * rows()];
-    if (spacing_ == RankSpacing::by_value) {
-      rank_by_value(sorted, [&](std::uint32_t row) { return value(row, sorted.column); }, ranks);
-    } else {
-      add(sorted, ranks);
-    }
+    add(sorted, &column_ranks_[sorted.column * rows()]);
     list_if_sparse(sorted);
   });
   std::fill(column_ranks_.end() - kRanksPerLine, column_ranks_.end(), 0);
@@ -125,14 +120,8 @@ void RankedTable::set_column(std::size_t column, std::span<const std::uint32_t> 
     order[at] = index_of(sorted[at]);
     if (at > 0) below[at] = below[at - 1] + (key_of(sorted[at]) != key_of(sorted[at - 1]));
   }
-  if (spacing_ == RankSpacing::by_value) {
-    rank_by_value(
-        {column, order, below}, [&](std::uint32_t cell) -> double { return values[cell]; },
-        cell_ranks.data());
-  } else {
-    add({column, order, below}, cell_ranks.data());
-    count_bins(distinct_[column]);
-  }
+  add({column, order, below, column_major(values.data(), values.size(), 1)}, cell_ranks.data());
+  count_bins(distinct_[column]);
 
   std::uint32_t* const ranks = &column_ranks_[column * this->rows()];
   float* const own_values = &own_values_[column * this->rows()];
@@ -159,6 +148,9 @@ void RankedTable::count_bins(std::size_t distinct) {
 }
 
 void RankedTable::add(const SortedColumn& sorted, std::uint32_t* ranks) {
+  if (spacing_ == RankSpacing::by_value) {
+    return sorted.values.visit([&](const auto& view) { rank_by_value(sorted, view.data, ranks); });
+  }
   distinct_[sorted.column] = static_cast<std::uint32_t>(sorted.distinct());
   // Gives `first_rank` to the next value, and ranks on until `end_value`.
   const std::uint32_t* rows = sorted.rows.data();

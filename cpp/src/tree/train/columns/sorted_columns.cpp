@@ -30,8 +30,9 @@ class ColumnSorter {
   void sort(std::span<const std::uint32_t> columns, FunctionRef<void(const SortedColumn&)> take) {
     read(columns);
     for (std::size_t offset = 0; offset < columns.size(); ++offset) {
-      const std::size_t present = sort_column(&values_[offset * view_.rows]);
-      take({columns[offset], rows_, {ranks_.data(), present}});
+      const Real* values = &values_[offset * view_.rows];
+      const std::size_t present = sort_column(values);
+      take({columns[offset], rows_, {ranks_.data(), present}, column_major(values, view_.rows, 1)});
     }
   }
 

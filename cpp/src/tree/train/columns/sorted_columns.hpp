@@ -19,6 +19,8 @@ struct SortedColumn {
   std::span<const std::uint32_t> rows;
   // For each present row, in that order: how many distinct values are below its own.
   std::span<const std::uint32_t> ranks;
+  // The column alone, by row.
+  Features values;
 
   [[nodiscard]] std::size_t present() const { return ranks.size(); }
   [[nodiscard]] std::size_t distinct() const { return ranks.empty() ? 0 : ranks.back() + 1; }

@@ -8,6 +8,7 @@
 
 #include "runtime/dispatch.hpp"
 #include "tree/train/node.hpp"
+#include "tree/train/search/rank_cache.hpp"
 #include "tree/train/splits/choice.hpp"
 
 namespace bagblend::detail {
@@ -21,6 +22,7 @@ struct RandomMemory {
 // Offers `best` the split that draw_split gives for each of `columns`.
 BAGBLEND_DECLARE_KERNELS(void search_random_lanes(const Node& node,
                                                   std::span<const std::uint32_t> columns,
-                                                  RandomMemory& memory, Candidate& best);)
+                                                  RandomMemory& memory, RankCache& cache,
+                                                  Candidate& best);)
 
 }  // namespace bagblend::detail

@@ -156,12 +156,20 @@ class RandomLanes {
 }  // namespace
 
 void search_random_lanes(const Node& node, std::span<const std::uint32_t> columns,
-                         RandomMemory& memory, Candidate& best) {
+                         RandomMemory& memory, RankCache& cache, Candidate& best) {
   RandomLanes lanes(node, memory);
   for_each_vector<kWordLanes>(columns.size(), [&](std::size_t first, std::size_t count) {
     lanes.search(columns.subspan(first, count), best);
     if (node.size() > kRowsPerCheckpoint) node.job->checkpoint();
   });
+  // The partition need not gather the winner's ranks again, if they are still here.
+  const auto last = columns.subspan((columns.size() - 1) / kWordLanes * kWordLanes);
+  const std::size_t lane = std::ranges::find(last, best.column) - last.begin();
+  if (lane == last.size()) return;
+  std::uint32_t* const ranks = cache.reserve(node, best.column);
+  const std::uint32_t* const source = &memory.ranks[lane];
+  for (std::size_t index = 0, size = node.size(); index < size; ++index)
+    ranks[index] = source[index * kWordLanes];
 }
 
 BAGBLEND_SIMD_END

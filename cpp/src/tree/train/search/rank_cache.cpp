@@ -12,6 +12,13 @@ void RankCache::fill(const Node& node, std::span<const std::uint32_t> columns) {
   if (size_ == 4) copy<4>(node);
 }
 
+std::uint32_t* RankCache::reserve(const Node& node, std::uint32_t column) {
+  size_ = 1;
+  columns_[0] = column;
+  if (ranks_[0].size() < node.size()) ranks_[0].resize(node.size());
+  return ranks_[0].data();
+}
+
 std::span<const std::uint32_t> RankCache::ranks(const Node& node, std::uint32_t column) {
   std::size_t found = kFewColumns;
   for (std::size_t place = 0; place < size_; ++place) {

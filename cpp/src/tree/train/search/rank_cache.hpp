@@ -20,6 +20,8 @@ class RankCache {
   void clear() { size_ = 0; }
   // Replaces the cached columns with up to kFewColumns others.
   void fill(const Node& node, std::span<const std::uint32_t> columns);
+  // Replaces the cached columns with one whose ranks the caller writes to the result.
+  std::uint32_t* reserve(const Node& node, std::uint32_t column);
   // The rank of each of the node's rows. A column that is not cached replaces those that are.
   std::span<const std::uint32_t> ranks(const Node& node, std::uint32_t column);
 

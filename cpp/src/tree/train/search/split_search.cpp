@@ -75,7 +75,7 @@ Candidate SplitSearch::search(const Node& node, std::span<const std::uint32_t> c
   }
   const bool is_random = node.splitter == Splitter::random;
   if (is_random && use_strategy(Strategy::random_lanes, true)) {
-    BAGBLEND_KERNEL(search_random_lanes)(node, columns, random_, best);
+    BAGBLEND_KERNEL(search_random_lanes)(node, columns, random_, cache_, best);
   } else if (!is_random && HistogramSearch::takes(node, columns.size())) {
     histograms_.search(node, columns, cache_, best);
   } else if (!is_random && lane_search_takes(node)) {
