@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import log_loss, mean_squared_error
 
 CLASSIFICATION = (
     "bank_marketing",
@@ -48,11 +47,16 @@ class Table:
     def text_columns(self) -> list[str]:
         return list(self.X.select_dtypes(exclude="number"))
 
+    def row_losses(self, model: Any) -> np.ndarray:
+        """Each test row's squared error, or its log loss with probabilities clipped at 0.001."""
+        if not self.classifies:
+            return (model.predict(self.X_test) - self.y_test) ** 2
+        right = self.y_test[:, np.newaxis] == np.asarray(model.classes_)
+        return -np.log(np.maximum((model.predict_proba(self.X_test) * right).sum(axis=1), 0.001))
+
     def loss(self, model: Any) -> float:
-        """The log loss or the squared error of a fitted model on the test rows."""
-        if self.classifies:
-            return log_loss(self.y_test, model.predict_proba(self.X_test), labels=model.classes_)
-        return mean_squared_error(self.y_test, model.predict(self.X_test))
+        """The mean of `row_losses`."""
+        return float(self.row_losses(model).mean())
 
 
 def read_table(folder: Path, name: str, seed: int = 0) -> Table:

@@ -350,3 +350,19 @@ def test_loss_against_stacking(benchmark, note, request, real_data, name):
     found = benchmark.pedantic(lambda: np.array([ratios(seed) for seed in range(5)]))
     rows = zip(["default", "stack"], found.mean(axis=0), sem(found), strict=True)
     note({rule: f"{mean:.3f} ± {error:.3f}" for rule, mean, error in rows})
+
+
+def test_blend_of_native_bags(race):
+    X, y, X_test, y_test = (part[:20_000] for part in workloads.workload_a())
+    members = [
+        ("forest", bb.BaggingClassifier(bb.TreeClassifier(max_features="sqrt"))),
+        ("smooth", bb.BaggingClassifier(bb.TreeClassifier(max_features=0.3, min_samples_leaf=20))),
+        ("pockets", bb.BaggingClassifier(bb.PocketClassifier())),
+    ]
+    ours, peer = bb.BlendingClassifier(members, random_state=0), StackingClassifier(members)
+    loss = partial(loss_on, X_test, y_test)
+    race(
+        Runner("bagblend", lambda: ours.fit(X, y), score=loss),
+        Runner("StackingClassifier", lambda: peer.fit(X, y), score=loss),
+        target={"StackingClassifier": 4},
+    )

@@ -1,6 +1,6 @@
 """Exact, fast bagging and blending on a C++ core."""
 
-from bagblend import diagnostics, kernels, plot, rules
+from bagblend import diagnostics, encoders, kernels, plot, rules
 from bagblend._bagging import BaggingClassifier, BaggingRegressor, Blocks, load
 from bagblend._blending import BlendingClassifier, BlendingRegressor
 from bagblend._execution import build_info
@@ -27,6 +27,7 @@ __all__ = [
     "TreeRegressor",
     "build_info",
     "diagnostics",
+    "encoders",
     "kernels",
     "load",
     "plot",

@@ -12,11 +12,13 @@ from sklearn.utils import gen_even_slices, get_tags
 
 from bagblend import _core
 from bagblend._bagging.members import FitRequest
+from bagblend._bagging.sampling import left_out_rows
 from bagblend._execution import OnProgress, progress_bar
 from bagblend._inputs import take_columns
 from bagblend._inputs.training import TrainingData
 from bagblend._members import clone_with_seeds, fit_on_rows, seed_names
 from bagblend._members.columns import ColumnSubset
+from bagblend._members.early_stopping import needs_validation
 from bagblend._members.metadata import require_weights
 from bagblend._members.repeats import Repeats, repeats_for
 from bagblend._tasks import run_tasks
@@ -83,7 +85,8 @@ class Samples:
         if not self._all_columns:
             params = ColumnSubset(data.table, self.plan.columns(member)).restrict(copy, params)
         own = replace(data, table=self.select_columns(data.table, member))
-        return fit_on_rows(copy, own, *self.rows(member), params)
+        left_out = left_out_rows(self.plan, member) if needs_validation(copy, params) else None
+        return fit_on_rows(copy, own, *self.rows(member), params, left_out)
 
     @property
     def _all_columns(self) -> bool:

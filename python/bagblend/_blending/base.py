@@ -1,9 +1,11 @@
 """The two-level protocol, for classes and numbers alike."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch, get_tags
@@ -15,30 +17,33 @@ from bagblend._blending.held_out import HeldOutTargets
 from bagblend._blending.members import FittedMember, FittedMembers, Model, Response, name_in_errors
 from bagblend._blending.named import NamedMembers
 from bagblend._blending.splits import Split, make_splits, weighted_rows
-from bagblend._blending.training import MemberPlan, Trainer, is_pairwise
+from bagblend._blending.training import MemberPlan, Settings, Trainer, is_pairwise
+from bagblend._blending.warm_start import History
 from bagblend._dask import in_memory, per_partition
 from bagblend._execution import RandomState, native_threads, resolve_seed
 from bagblend._inputs import take_rows
 from bagblend._inputs.training import TrainingData
-from bagblend._parameters import check_flag
+from bagblend._parameters import check_flag, is_integer
 from bagblend._scoring import Metric, Scoring, check_scoring, reads_features
-from bagblend.rules import Rule
+from bagblend.rules import Rule, Weighted
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._metrics import check_rule_scoring
 from bagblend.rules._outputs import Floats, Outputs
 from bagblend.rules._resolve import resolve_rule
 
 
-class Blender(NamedMembers):
+class Blender(TransformerMixin, NamedMembers):
     """The base of `BlendingClassifier` and `BlendingRegressor`."""
 
     cv: Any
     refit: bool
     scoring: Scoring | None
+    warm_start: bool
     n_jobs: int | None
     random_state: RandomState
     verbose: int
     _model: FittedMembers
+    _history: History | None = None
 
     @in_memory
     def fit(
@@ -65,7 +70,7 @@ class Blender(NamedMembers):
         """
         with self._all_or_nothing():
             estimators = self._checked_members()
-            rule = self._checked_rule(len(estimators))
+            rule = self._checked_rule(estimators)
             native_threads(self.n_jobs)
             table = self._check_table(X, reset=True, documents=True)
             data = self._check_training_data(table, y, sample_weight, groups)
@@ -79,6 +84,7 @@ class Blender(NamedMembers):
             self._metric = self._checked_metric(rule, data, hard="votes" in responses.values())
             if prefit:
                 members, held_out = _adopt(estimators, responses, data)
+                self._history = None
             else:
                 params = self._fit_params_by_member(fit_params, groups)
                 members, held_out = self._train(estimators, responses, params, data, groups, rule)
@@ -91,11 +97,57 @@ class Blender(NamedMembers):
         """The members' predictions for the rows ``oof_rows_``."""
         return self._shown(self._fitted_model().held_out(self.n_jobs))
 
+    @property
+    def oof_blend_(self) -> Floats:
+        """The blend's estimates for the rows ``oof_rows_``, each by a rule fitted without it."""
+        self._fitted_model()
+        if self._cross_fitted is not None:
+            return self._cross_fitted.estimates
+        return report.cross_fit(self.rule_, self._held_out_rows())
+
     @per_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the blend's prediction for each row: (n_rows,)."""
         estimate = self._estimate(X)
         return self.rule_._decide(estimate)
+
+    @per_partition
+    def transform(self, X: Any) -> Floats:
+        """Return the members' predictions as the columns of one table.
+
+        For the training rows, whose targets the members have seen, use ``oof_predictions_``.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_members), or (n_rows, n_members * n_classes)
+            Numbers, probabilities of the second of two classes, or votes as positions in
+            ``classes_``. With more classes, each member has a column of probabilities for each.
+        """
+        members = self._fitted_model()
+        return _as_columns(members.predict(self._check_table(X, documents=True), self.n_jobs))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """Name the columns of `transform`, as scikit-learn's stacking does.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            Ignored, since the names are the members'.
+
+        Returns
+        -------
+        ndarray of str
+            Such as "blendingclassifier_forest", followed by a class's position if there are many.
+        """
+        fitted = self._fitted_model()
+        width = _as_columns(fitted.held_out(1).take(slice(0))).shape[1] // len(fitted.members)
+        prefix, suffixes = type(self).__name__.lower(), range(width) if width > 1 else [""]
+        names = [f"{prefix}_{member.name}{end}" for member in fitted.members for end in suffixes]
+        return np.array(names, dtype=object)
 
     def blend_score(self) -> float:
         """Return a score for the blend that is comparable with ``member_scores_``.
@@ -104,20 +156,30 @@ class Blender(NamedMembers):
         is scored by a rule that learned from it. NaN if no rows were held out.
         """
         self._fitted_model()
-        if self._blend_score is not None:
-            return self._blend_score
-        return report.blend_score(self.rule_, self._held_out_rows(), self._metric)
+        found = self._cross_fitted
+        return (found or report.assess(self.rule_, self._held_out_rows(), self._metric)).score
 
     def summary(self) -> None:
         """Print each member's validation score and weight, and then `blend_score`."""
-        blend = self.blend_score()
-        scores = np.append(self.member_scores_, blend)
-        names = [member.name for member in self._model.members]
-        print(report.format_table(names, self._metric.name, scores, self.weights_, self.rule_))
+        print(report.as_text(self._table()))
+
+    def _table(self) -> report.Table:
+        names = [member.name for member in self._fitted_model().members]
+        scores = np.append(self.member_scores_, self.blend_score())
+        return report.tabulate(names, self._metric.name, scores, self.weights_, self.rule_)
+
+    def _html_repr(self) -> str:
+        """Put the table of `summary` above the diagram that scikit-learn shows in a notebook."""
+        table = report.as_html(self._table()) if self.__sklearn_is_fitted__() else ""
+        return table + str(super()._html_repr())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        members = self._named().values()
+        tags.transformer_tags.preserves_dtype = []
+        if self.estimators is None:
+            tags.input_tags.allow_nan = tags.input_tags.sparse = True
+            return tags
+        members = self._kept().values()
         inputs = [get_tags(m).input_tags for m in members if hasattr(m, "__sklearn_tags__")]
         tags.input_tags.allow_nan = all(accepted.allow_nan for accepted in inputs)
         tags.input_tags.sparse = all(accepted.sparse for accepted in inputs)
@@ -135,11 +197,14 @@ class Blender(NamedMembers):
     def _is_prefit(self) -> bool:
         return isinstance(self.cv, str) and self.cv == "prefit"
 
-    def _checked_rule(self, n_members: int) -> Rule:
-        rule = resolve_rule(self.rule)
+    def _checked_rule(self, members: dict[str, Any]) -> Rule:
+        rule, listed = resolve_rule(self.rule), list(self._named())
+        if isinstance(rule, Weighted) and len(members) < len(listed) == np.size(rule.weights):
+            # As in scikit-learn's voting, a dropped member may keep its place among the weights.
+            rule = Weighted(np.asarray(rule.weights)[[name in members for name in listed]])
         if rule.get_params(deep=False).get("scoring", "has none") is None:
             rule.set_params(scoring=self.scoring)
-        rule._check_parameters(n_members)
+        rule._check_parameters(len(members))
         return rule
 
     def _checked_metric(self, rule: Rule, data: TrainingData, *, hard: bool) -> Metric:
@@ -163,26 +228,44 @@ class Blender(NamedMembers):
         groups: Any,
         rule: Rule,
     ) -> tuple[list[FittedMember], HeldOutTargets]:
-        seed = resolve_seed(self.random_state)
-        splits = make_splits(self.cv, data, groups, seed) if rule._learns else []
-        refit = check_flag("refit", self.refit) or not splits
-        seeds = np.random.SeedSequence(seed).generate_state(len(estimators)).tolist()
+        earlier = self._history if check_flag("warm_start", self.warm_start) else None
+        if earlier and not is_integer(self.random_state):
+            seed = earlier.seed
+        else:
+            seed = resolve_seed(self.random_state)
+        settings = Settings(
+            seed, check_flag("refit", self.refit), is_integer(self.cv), rule._learns
+        )
         plans = [
-            MemberPlan(name, estimator, responses[name], params[name], own_seed, refit)
-            for (name, estimator), own_seed in zip(estimators.items(), seeds, strict=True)
+            MemberPlan.of(name, estimator, responses[name], params[name], settings)
+            for name, estimator in estimators.items()
         ]
-        held_out = HeldOutTargets.of(splits, data)
-        trainer = Trainer(data, splits)
-        return trainer.train(plans, held_out, self.n_jobs, self.verbose), held_out
+        needs_splits = any(plan.held_out for plan in plans)
+        splits = make_splits(self.cv, data, groups, seed) if needs_splits else []
+        history = History.start(seed, data, splits, earlier)
+        trainer = Trainer(self._for_members(data), splits)
+        trained = trainer.train(history.to_train(plans), self.n_jobs, self.verbose)
+        self._history = history.after(plans, trained)
+        members = [own.member for own in self._history.members.values()]
+        if not rule._learns:
+            members, splits = [replace(member, held_out=None) for member in members], []
+        return members, HeldOutTargets.of(splits, data)
+
+    def _for_members(self, data: TrainingData) -> TrainingData:
+        if self.estimators is not None or data.weights is None:
+            return data
+        # The default members' penalties are meant for weights of about 1.
+        return replace(data, weights=data.weights / data.weights[data.weights > 0].mean())
 
     def _set_members(self, fitted: FittedMembers, held_out: HeldOutTargets) -> None:
         self._set_model(fitted, fitted.classes)
         self._held_out, self.oof_rows_ = held_out, held_out.positions
-        self.named_estimators_ = Bunch()
+        found = {}
         for member in fitted.members:
             own = [model.estimator for model in member.models]
-            self.named_estimators_[member.name] = own[0] if len(own) == 1 else own
-        self.estimators_ = list(self.named_estimators_.values())
+            found[member.name] = own[0] if len(own) == 1 else own
+        self.estimators_ = list(found.values())
+        self.named_estimators_ = Bunch(**{name: found.get(name, "drop") for name in self._named()})
 
     def _learn_rule(self, rule: Rule, table: Any) -> None:
         needs_features = rule._learns_from_features or reads_features(self.scoring)
@@ -193,7 +276,7 @@ class Blender(NamedMembers):
         self.weights_ = rule.weights_
         self.member_scores_ = report.member_scores(rows, self._metric)
         # Scoring the blend waits until it is asked for, unless that would mean keeping X.
-        self._blend_score = report.blend_score(rule, rows, self._metric) if needs_features else None
+        self._cross_fitted = report.assess(rule, rows, self._metric) if needs_features else None
 
     def _held_out_rows(self, X: Any = None) -> HeldOut:
         outputs = self._model.held_out(self.n_jobs)
@@ -212,6 +295,14 @@ class Blender(NamedMembers):
         table = self._check_table(X, documents=True)
         outputs = members.predict(table, self.n_jobs, self.rule_._needed_members())
         return self.rule_._estimate(outputs, table if self.rule_._uses_features else None)
+
+
+def _as_columns(outputs: Outputs) -> Floats:
+    values = np.asarray(outputs.values, dtype=np.float64)
+    if values.ndim == 2:
+        return values
+    n_rows, n_members, n_classes = values.shape
+    return values[:, :, 1] if n_classes == 2 else values.reshape(n_rows, n_members * n_classes)
 
 
 def _require_fitted(estimators: dict[str, Any], fit_params: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import is_regressor
 
 from bagblend._blending.base import Blender
+from bagblend._blending.default_members import default_classifiers
 from bagblend._blending.members import Response
 from bagblend._dask import per_partition
 from bagblend._estimator import Classifier
@@ -25,16 +26,19 @@ class BlendingClassifier(Classifier, Blender):
 
     Parameters
     ----------
-    estimators : list of (str, estimator)
-        The members, by name.
+    estimators : list of (str, estimator), optional
+        The members, by name; "drop" in place of an estimator leaves it out. By default a forest,
+        a booster and a linear model, which take a raw table: see `default_estimators`.
     rule : str or rule, default="linear"
         "best", "uniform", "linear", "greedy", "conditional", "stack", or an object from
         `bagblend.rules`.
     cv : int, float, splitter or "prefit", default=5
         A number of folds or a hold-out fraction, shuffled and stratified; any scikit-learn
         splitter or list of splits; or "prefit" for members that were fitted on other rows.
+        With a number of folds, a bag's out-of-bag estimates take the place of its folds.
     refit : bool, default=True
-        Train each member again on all rows. Otherwise its models from the splits are averaged.
+        Train each member again on all rows. Otherwise its models from the splits are averaged,
+        as they always are for a booster that stops early by the held-out rows.
     voting : {"auto", "soft", "hard"}, default="auto"
         Blend probabilities or votes. A member's decision scores are turned into probabilities.
         "auto" takes probabilities if any member has either, and a member with neither gives 1 to
@@ -43,6 +47,9 @@ class BlendingClassifier(Classifier, Blender):
         A scikit-learn metric's name, a scorer, or ``metric(y_true, y_pred)``. It scores the
         members and the blend, and a "linear", "best" or "greedy" rule with no metric of its own
         optimises it. By default log loss, or accuracy for votes.
+    warm_start : bool, default=False
+        Keep the members of the last fit whose names and parameters are unchanged, and train only
+        the others. The data and the splits must be the same. The result equals a fresh fit.
     n_jobs : int, optional
         Parallel fits, as in joblib.
     random_state : int, RandomState or Generator, optional
@@ -60,10 +67,12 @@ class BlendingClassifier(Classifier, Blender):
         Scores on the held-out rows; higher is better. NaN if the rule needed no such rows.
     oof_predictions_ : ndarray of shape (n_held_out, n_members, n_classes)
         The held-out probabilities; under hard voting, (n_held_out, n_members) labels.
+    oof_blend_ : ndarray of shape (n_held_out, n_classes)
+        The blend's probabilities for those rows, each by a rule fitted without it.
     oof_rows_ : ndarray of shape (n_held_out,)
         The row of ``X`` that each belongs to, in rising order.
     estimators_ : list
-        The fitted members; with ``refit=False`` and several splits, a list of models for each.
+        The fitted members; a list of models for one that keeps those of several splits.
     named_estimators_ : Bunch
         The same by name.
 
@@ -81,13 +90,14 @@ class BlendingClassifier(Classifier, Blender):
 
     def __init__(
         self,
-        estimators: Any,
+        estimators: Any = None,
         rule: str | Rule = "linear",
         *,
         cv: Any = 5,
         refit: bool = True,
         voting: str = "auto",
         scoring: Scoring | None = None,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -98,9 +108,26 @@ class BlendingClassifier(Classifier, Blender):
         self.refit = refit
         self.voting = voting
         self.scoring = scoring
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+
+    @staticmethod
+    def default_estimators() -> list[tuple[str, Any]]:
+        """Return new copies of the members that ``estimators=None`` stands for.
+
+        Returns
+        -------
+        list of (str, estimator)
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> [name for name, _ in bb.BlendingClassifier.default_estimators()]
+        ['forest', 'booster', 'linear']
+        """
+        return default_classifiers()
 
     @per_partition
     def predict_proba(self, X: Any) -> Floats:

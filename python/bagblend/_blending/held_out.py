@@ -32,6 +32,7 @@ class HeldOutTargets:
         by_split = np.concatenate([np.arange(0), *(split.held_out for split in splits)])
         order = np.argsort(by_split, kind="stable")
         positions = by_split[order]
+        groups: Rows
         if len(splits) >= _MIN_SHARED_FOLDS and np.diff(positions).all():
             # The user's own folds, which know about time and groups.
             sizes = [len(split.held_out) for split in splits]

@@ -1,22 +1,36 @@
 """Trains a blender's members on parts of the rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
+from bagblend._bagging.base import Bagging
 from bagblend._blending.held_out import HeldOutTargets
 from bagblend._blending.members import FittedMember, Model, Response, name_in_errors
+from bagblend._blending.out_of_bag import out_of_bag_responses
 from bagblend._blending.splits import Split, weighted_rows
 from bagblend._execution import progress_bar
 from bagblend._inputs import take_columns, take_rows
 from bagblend._inputs.training import TrainingData
-from bagblend._members import fit_on_rows, seeded_clone
+from bagblend._members import fit_on_rows, seeded_clone, unfitted_copy
+from bagblend._members.early_stopping import needs_validation
 from bagblend._tasks import run_tasks
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings of a blender that bear on how its members train."""
+
+    seed: int
+    refit: bool
+    #: Whether ``cv`` is a number of folds, and so leaves it to us which rows are held out when.
+    own_folds: bool
+    rule_learns: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +38,47 @@ class MemberPlan:
     """How to train one member."""
 
     name: str
+    #: Unfitted and seeded.
     estimator: Any
     response: Response
     fit_params: Mapping[str, Any]
-    seed: int
     #: Train once on all rows for prediction. Otherwise the models of the splits are kept.
     refit: bool
+    #: Whether it is to predict the held-out rows.
+    held_out: bool
+    #: Whether it is a bag whose out-of-bag estimates may serve as those predictions.
+    out_of_bag: bool
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        estimator: Any,
+        response: Response,
+        fit_params: Mapping[str, Any],
+        settings: Settings,
+    ) -> Self:
+        """Decide what a member needs."""
+        # By name, so that the other members and their order do not matter.
+        entropy = [settings.seed, *name.encode(errors="surrogatepass")]
+        seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+        estimator = seeded_clone(estimator, seed, keep_own_seeds=True)
+        if needs_validation(estimator, fit_params):
+            # With no rows to stop by, it cannot be trained on all of them.
+            return cls(
+                name, estimator, response, fit_params, refit=False, held_out=True, out_of_bag=False
+            )
+        refit = settings.refit or not settings.rule_learns
+        is_bag = isinstance(estimator, Bagging) and not is_pairwise(estimator)
+        out_of_bag = is_bag and settings.own_folds and settings.refit and settings.rule_learns
+        return cls(name, estimator, response, fit_params, refit, settings.rule_learns, out_of_bag)
+
+
+class _Fit(NamedTuple):
+    """What one fit leaves: a model to keep, responses for held-out rows, or both."""
+
+    model: Model | None
+    responses: NDArray[Any] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,49 +89,67 @@ class Trainer:
     splits: Sequence[Split]
 
     def train(
-        self,
-        plans: Sequence[MemberPlan],
-        held_out: HeldOutTargets,
-        n_jobs: int | None,
-        verbose: int,
+        self, plans: Sequence[MemberPlan], n_jobs: int | None, verbose: int
     ) -> list[FittedMember]:
         """Return a record for each plan."""
-        tasks: list[tuple[MemberPlan, int | None]] = [
-            (plan, split)
-            for plan in plans
-            for split in [None] * plan.refit + list(range(len(self.splits)))
-        ]
-        results: dict[str, list[Any]] = {plan.name: [] for plan in plans}
-        with progress_bar(len(tasks), verbose, unit="fit") as report:
-            for done, result in enumerate(run_tasks(self._fit, tasks, n_jobs)):
-                results[tasks[done][0].name].append(result)
-                if report:
-                    report(done + 1)
-        return [self._record(plan, results[plan.name], held_out) for plan in plans]
+        fits: dict[MemberPlan, dict[int | None, _Fit]] = {plan: {} for plan in plans}
+        total = sum(len(list(self._missing(plan, {}))) for plan in plans)
+        with progress_bar(total, verbose, unit="fit") as report:
+            # Only a bag whose out-of-bag estimates fall short needs a second round.
+            while tasks := [(plan, at) for plan in plans for at in self._missing(plan, fits[plan])]:
+                results = zip(tasks, run_tasks(self._fit, tasks, n_jobs), strict=True)
+                for done, ((plan, split), fit) in enumerate(results, 1):
+                    fits[plan][split] = fit
+                    if report:
+                        report(done)
+                report = None
+        targets = HeldOutTargets.of(self.splits, self.data)
+        return [self._record(plan, fits[plan], targets) for plan in plans]
+
+    def _missing(self, plan: MemberPlan, fits: Mapping[int | None, _Fit]) -> Iterator[int | None]:
+        """Yield the splits that a member is yet to be fitted on; None stands for all the rows."""
+        if plan.refit and None not in fits:
+            yield None
+        spared = plan.out_of_bag and (None not in fits or fits[None].responses is not None)
+        if plan.held_out and not spared:
+            yield from (split for split in range(len(self.splits)) if split not in fits)
 
     def _record(
-        self, plan: MemberPlan, results: Sequence[Any], held_out: HeldOutTargets
+        self, plan: MemberPlan, fits: Mapping[int | None, _Fit], targets: HeldOutTargets
     ) -> FittedMember:
-        models = [model for model, _ in results if model is not None]
+        models = [fit.model for fit in fits.values() if fit.model is not None]
         member = FittedMember(plan.name, plan.response, models)
-        if not self.splits:
+        if not plan.held_out:
             return member
-        by_split = np.concatenate([responses for _, responses in results if responses is not None])
-        order = np.argsort(np.concatenate([split.held_out for split in self.splits]), kind="stable")
-        return member.with_held_out(by_split[order], held_out.target, held_out.weights)
+        responses = np.concatenate([own for _, own in fits.values() if own is not None])
+        if 0 in fits:
+            by_split = np.concatenate([split.held_out for split in self.splits])
+            responses = responses[np.argsort(by_split, kind="stable")]
+        return member.with_held_out(responses, targets.target, targets.weights)
 
-    def _fit(self, task: tuple[MemberPlan, int | None]) -> tuple[Model | None, NDArray[Any] | None]:
-        """Return the model, if it is to be kept, and its responses for a split's held-out rows."""
-        plan, split = task
+    def _fit(self, task: tuple[MemberPlan, int | None]) -> _Fit:
+        (plan, split), data = task, self.data
         with name_in_errors(plan.name):
-            if split is None:
-                return self._fit_rows(plan, weighted_rows(self.data)), None
-            trained, held_out = self.splits[split]
-            model, X = self._fit_rows(plan, trained), take_rows(self.data.table, held_out)
-            return None if plan.refit else model, model.respond(X, plan.response, self.data.classes)
+            if split is not None:
+                trained, held_out = self.splits[split]
+                model = self._fit_rows(plan, trained, held_out)
+                X = take_rows(data.table, held_out)
+                return _Fit(
+                    None if plan.refit else model, model.respond(X, plan.response, data.classes)
+                )
+            rows = weighted_rows(data)
+            model = self._fit_rows(plan, rows)
+            if not plan.out_of_bag:
+                return _Fit(model, None)
+            X, grouped = take_rows(data.table, rows), data.groups is not None
+            return _Fit(
+                model, out_of_bag_responses(model.estimator, X, plan.response, grouped=grouped)
+            )
 
-    def _fit_rows(self, plan: MemberPlan, rows: NDArray[Any]) -> Model:
-        data, estimator = self.data, seeded_clone(plan.estimator, plan.seed, keep_own_seeds=True)
+    def _fit_rows(
+        self, plan: MemberPlan, rows: NDArray[Any], held_out: NDArray[Any] | None = None
+    ) -> Model:
+        data, estimator = self.data, unfitted_copy(plan.estimator)
         if isinstance(estimator, FrozenEstimator):
             return Model(estimator)
         columns = None
@@ -94,7 +161,9 @@ class Trainer:
                 )
             data, columns = replace(data, table=take_columns(data.table, rows)), rows
         weights = None if data.weights is None else data.weights[rows]
-        return Model(fit_on_rows(estimator, data, rows, weights, plan.fit_params), columns)
+        return Model(
+            fit_on_rows(estimator, data, rows, weights, plan.fit_params, held_out), columns
+        )
 
 
 def is_pairwise(estimator: Any) -> bool:

@@ -1,6 +1,7 @@
 """Decides how weights, groups and other keywords reach a member's ``fit``."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -90,6 +91,17 @@ def group_keywords(member: Any, y: NDArray[Any], groups: NDArray[np.int32]) -> d
     else:
         wanted = isinstance(member, Estimator) and has_fit_parameter(member, "groups")
     return {"groups": groups} if wanted else {}
+
+
+def transformer_keywords(member: Any, **metadata: NDArray[Any] | None) -> dict[str, Any]:
+    """Return the keywords that hand weights and groups to our own transformers in a pipeline."""
+    steps = member.steps[:-1] if isinstance(member, Pipeline) and not routing_enabled() else []
+    return {
+        f"{name}__{key}": values
+        for name, step in takewhile(lambda named: not _resamples(named[1]), steps)
+        for key, values in metadata.items()
+        if values is not None and isinstance(step, Estimator) and has_fit_parameter(step, key)
+    }
 
 
 def addressed(member: Any, params: Mapping[str, Any]) -> dict[str, Any]:

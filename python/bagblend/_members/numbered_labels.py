@@ -1,5 +1,6 @@
 """Lets XGBoost's classifiers, which insist on the labels 0, 1, 2, ..., learn any others."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from bagblend._inputs.targets import factorize, label_codes
+from bagblend._members.early_stopping import Validation, fit_estimator
 from bagblend._members.evaluation_sets import change_evaluation_sets
 from bagblend._members.nesting import comes_from, final_estimator
 
@@ -25,10 +27,14 @@ class NumberedLabels(ClassifierMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Any, y: NDArray[Any], **params: Any) -> Self:
+    def fit(
+        self, X: Any, y: NDArray[Any], validation: Validation | None = None, **params: Any
+    ) -> Self:
         self.classes_, codes = factorize(y, "y")
         params = change_evaluation_sets(params, labels=lambda _, y: label_codes(y, self.classes_))
-        self.estimator.fit(X, codes, **params)
+        if validation is not None:
+            validation = replace(validation, y=label_codes(validation.y, self.classes_))
+        fit_estimator(self.estimator, X, codes, params, validation)
         return self
 
     def predict(self, X: Any, **params: Any) -> NDArray[Any]:
