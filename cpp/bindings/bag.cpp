@@ -14,7 +14,7 @@ template <auto Predict>
 void bind_prediction(py::class_<Bag>& type, const char* name) {
   type.def(
       name,
-      [](const Bag& self, const py::array& array, std::size_t threads) {
+      [](const Bag& self, const py::object& array, std::size_t threads) {
         const Features features = to_features(array);
         return to_numpy(
             run(threads, [&](const auto& how) { return (self.*Predict)(features, how); }));
@@ -82,15 +82,16 @@ void bind_bag(py::module_& module) {
       "fit_bag",
       [](const HeldDataset& held, const Learner& learner, std::size_t members, std::uint64_t seed,
          const Sampling& sampling, std::string_view voting, std::size_t first_member,
-         std::size_t threads, const py::object& on_progress) {
-        const BagOptions options{members, seed, sampling, to_enum<Voting>(voting, kVotings),
-                                 first_member};
+         bool keep_targets, std::size_t threads, const py::object& on_progress) {
+        const BagOptions options{
+            members, seed, sampling, to_enum<Voting>(voting, kVotings), first_member, keep_targets};
         return run(
             threads, [&](const auto& how) { return fit_bag(held.data, learner, options, how); },
             on_progress);
       },
       "data"_a, "learner"_a, "members"_a, "seed"_a, "sampling"_a = Sampling{}, "voting"_a = "soft",
-      "first_member"_a = 0, "threads"_a = 0, "on_progress"_a = py::none());
+      "first_member"_a = 0, "keep_targets"_a = false, "threads"_a = 0,
+      "on_progress"_a = py::none());
   module.def(
       "fit_alone",
       [](const HeldDataset& held, const Learner& learner, std::uint64_t seed, std::size_t threads) {

@@ -13,6 +13,7 @@ void bind_pocket(pybind11::module_& module);
 void bind_stump(pybind11::module_& module);
 void bind_tree_description(pybind11::module_& module);
 void bind_explanation(pybind11::module_& module);
+void bind_quantiles(pybind11::module_& module);
 void bind_tree(pybind11::module_& module);
 
 }  // namespace bagblend::bindings
@@ -31,4 +32,5 @@ PYBIND11_MODULE(_core, module) {
   bind_tree_description(module);
   bind_tree(module);
   bind_explanation(module);
+  bind_quantiles(module);
 }

@@ -127,6 +127,8 @@ struct BagOptions {
   Voting voting = Voting::soft;
   /// Trains members first_member, first_member + 1, ...; see join().
   std::size_t first_member = 0;
+  /// Keeps the targets in the leaves of regression trees or stumps, for predict_quantiles.
+  bool keep_targets = false;
 };
 
 /// Trains a bag.

@@ -8,6 +8,7 @@
 #include "bagblend/explanation.hpp"
 #include "bagblend/matrix.hpp"
 #include "bagblend/pocket.hpp"
+#include "bagblend/quantiles.hpp"
 #include "bagblend/reductions.hpp"
 #include "bagblend/sampling.hpp"
 #include "bagblend/schema.hpp"

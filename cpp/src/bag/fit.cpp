@@ -70,6 +70,8 @@ Bag fit_bag(const Dataset& data, const Learner& learner, const BagOptions& optio
   require(learner.prepare != nullptr, "the learner is empty. Pass a Pocket, a Stump or a Tree.");
   check_member_range(options.first_member, options.members);
   check_lengths(data);
+  require(!options.keep_targets || data.labels.empty(),
+          "keep_targets is for the quantiles of a regression. Leave it off to classify.");
   const SamplingPlan plan(population_of(data), options.sampling, options.seed);
 
   // Draws index the rows of positive weight, so both plans pick the same rows.
@@ -95,7 +97,8 @@ Bag fit_bag(const Dataset& data, const Learner& learner, const BagOptions& optio
       .sampler = kept_plan.sampler(),
       .first_member = options.first_member,
       .members = options.members,
-      .job = job};
+      .job = job,
+      .keep_targets = options.keep_targets};
   return Bag(BagState{
       .learner = learner.info,
       .plan = plan,

@@ -30,6 +30,8 @@ struct Training {
   std::size_t first_member;
   std::size_t members;
   Job& job;
+  // Only in regression.
+  bool keep_targets = false;
 };
 
 class Trainer {

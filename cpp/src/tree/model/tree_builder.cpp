@@ -72,7 +72,8 @@ void TreeBuilder::add_probabilities(std::span<const ClassWeight> weights,
 MemberPtr TreeBuilder::finish() {
   std::vector<Encoding> used = take_used_encodings();
   return std::make_shared<TreeMember>(std::move(splits_), std::move(importances_),
-                                      std::move(leaves_), std::move(statistics_), std::move(used));
+                                      std::move(leaves_), std::move(statistics_), std::move(used),
+                                      std::move(targets_));
 }
 
 // Numbers them again, in order of first use.

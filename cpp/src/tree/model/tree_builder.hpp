@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "tree/model/tree_member.hpp"
@@ -28,6 +29,16 @@ class TreeBuilder {
   // The same, but the weights are kept as they are.
   void add_probabilities(std::span<const ClassWeight> weights, const NodeStatistics& statistics);
 
+  // Keeps the targets of the leaf just added. A tree does so for every leaf or for none.
+  template <class TargetOf, class WeightOf>
+  void keep_targets(std::size_t rows, const TargetOf& target_of, const WeightOf& weight_of) {
+    leaf_rows_.resize(rows);
+    for (std::size_t row = 0; row < rows; ++row) leaf_rows_[row] = {target_of(row), weight_of(row)};
+    targets_.add(leaf_rows_, leaves_.estimate(static_cast<std::uint32_t>(leaves_.size() - 1)));
+  }
+  // The same for all leaves at once.
+  void keep_targets(LeafTargets targets) { targets_ = std::move(targets); }
+
   [[nodiscard]] MemberPtr finish();
 
  private:
@@ -40,6 +51,8 @@ class TreeBuilder {
   Leaves leaves_;
   std::vector<NodeStatistics> statistics_;
   std::vector<Encoding> encodings_;
+  LeafTargets targets_;
+  std::vector<WeightedTarget> leaf_rows_;
   // The splits that still lack a child, from the root down.
   std::vector<std::uint32_t> open_;
 };

@@ -167,6 +167,7 @@ void TreeMember::write(ByteWriter& writer) const {
     writer.put(encoding.column);
     writer.put_array(encoding.values);
   }
+  targets_.write(writer);
 }
 
 MemberPtr TreeMember::read(ByteReader& reader, const ModelShape& shape, std::uint32_t version) {
@@ -212,6 +213,9 @@ MemberPtr TreeMember::read(ByteReader& reader, const ModelShape& shape, std::uin
     ++split;
   }
   require_sound(leaves.at_end() && bytes.empty(), "a tree goes on past its last leaf");
+  LeafTargets targets = LeafTargets::read(reader, splits + 1);
+  require_sound(shape.classes == 0 || !targets.kept(), "a classifier holds targets");
+  builder.keep_targets(std::move(targets));
   return builder.finish();
 }
 

@@ -8,12 +8,14 @@
 namespace bagblend::detail {
 
 TreeMember::TreeMember(std::vector<Split> splits, std::vector<float> importances, Leaves leaves,
-                       std::vector<NodeStatistics> leaf_statistics, std::vector<Encoding> encodings)
+                       std::vector<NodeStatistics> leaf_statistics, std::vector<Encoding> encodings,
+                       LeafTargets targets)
     : Member(std::move(leaves)),
       splits_(std::move(splits)),
       importances_(std::move(importances)),
       leaf_statistics_(std::move(leaf_statistics)),
-      encodings_(std::move(encodings)) {}
+      encodings_(std::move(encodings)),
+      targets_(std::move(targets)) {}
 
 std::span<const NodeStatistics> TreeMember::leaf_statistics() const {
   require(!leaf_statistics_.empty(),

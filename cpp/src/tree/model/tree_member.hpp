@@ -13,6 +13,7 @@
 
 #include "bag/member.hpp"
 #include "bagblend/tree_description.hpp"
+#include "tree/model/leaf_targets.hpp"
 #include "tree/model/split.hpp"
 
 namespace bagblend::detail {
@@ -21,7 +22,8 @@ class TreeMember final : public Member {
  public:
   // For TreeBuilder.
   TreeMember(std::vector<Split> splits, std::vector<float> importances, Leaves leaves,
-             std::vector<NodeStatistics> leaf_statistics, std::vector<Encoding> encodings);
+             std::vector<NodeStatistics> leaf_statistics, std::vector<Encoding> encodings,
+             LeafTargets targets);
   // `version` is the model file's.
   static MemberPtr read(ByteReader& reader, const ModelShape& shape, std::uint32_t version);
 
@@ -32,6 +34,7 @@ class TreeMember final : public Member {
   [[nodiscard]] std::span<const Encoding> encodings() const { return encodings_; }
   // Refuses if the tree comes from a version 1 file.
   [[nodiscard]] std::span<const NodeStatistics> leaf_statistics() const;
+  [[nodiscard]] const LeafTargets& targets() const { return targets_; }
 
   // The link that a row takes from a split, given its value in the split's column. Which way it
   // goes is a coin toss, so no branch depends on that.
@@ -57,6 +60,7 @@ class TreeMember final : public Member {
   // Empty if they are unknown.
   std::vector<NodeStatistics> leaf_statistics_;
   std::vector<Encoding> encodings_;
+  LeafTargets targets_;
 };
 
 }  // namespace bagblend::detail

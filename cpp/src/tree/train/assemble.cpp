@@ -18,11 +18,12 @@ class LeafMaker {
   void add(const SampleRows& sample, const EstimateBounds& bounds) {
     const RelativeWeights weight_of(tree_.weights, sample);
     if (tree_.classes == 0) {
-      const TargetMoments moments = target_moments(
-          sample.size(), [&](std::size_t index) { return sample.targets[index]; }, weight_of);
+      const auto target_of = [&](std::size_t index) { return sample.targets[index]; };
+      const TargetMoments moments = target_moments(sample.size(), target_of, weight_of);
       builder_.add_estimate(
           bounds.clip(moments.mean),
           {PowerOfTwo(weight_of.exponent())(moments.weight), sample.size(), moments.variance});
+      if (tree_.keep_targets) builder_.keep_targets(sample.size(), target_of, weight_of);
       return;
     }
     const std::span<const std::uint32_t> labels = sample.labels;

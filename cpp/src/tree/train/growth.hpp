@@ -26,6 +26,7 @@ struct TreeContext {
   std::span<const double> weights;
   SampleRows sample;
   Job& job;
+  bool keep_targets = false;
 };
 
 // A node that is yet to be split or made a leaf.

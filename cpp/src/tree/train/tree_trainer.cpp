@@ -114,7 +114,8 @@ MemberPtr TreeTrainer::grow(std::size_t member, std::span<const std::uint32_t> c
                          .member_columns = columns,
                          .weights = weights,
                          .sample = sample,
-                         .job = training_.job};
+                         .job = training_.job,
+                         .keep_targets = training_.keep_targets};
   const PendingNode root{.first = 0,
                          .size = static_cast<std::uint32_t>(sample.size()),
                          .depth = 0,

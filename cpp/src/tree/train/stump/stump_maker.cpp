@@ -124,10 +124,11 @@ MemberPtr StumpMaker::regressor(std::size_t member, std::size_t lane, const Lane
 
   TreeBuilder builder(0, 1);
   const auto add_leaf = [&](std::size_t rows, const auto& entry) {
-    const TargetMoments moments = target_moments(
-        rows, [&](std::size_t index) { return targets[tally_.rows[entry(index)]]; },
-        [&](std::size_t index) { return static_cast<double>(tally_.counts[entry(index)]); });
+    const auto target_of = [&](std::size_t index) { return targets[tally_.rows[entry(index)]]; };
+    const auto weight_of = [&](std::size_t index) -> double { return tally_.counts[entry(index)]; };
+    const TargetMoments moments = target_moments(rows, target_of, weight_of);
     builder.add_estimate(moments.mean, {moments.weight, rows, moments.variance});
+    if (training_.keep_targets) builder.keep_targets(rows, target_of, weight_of);
   };
   if (state.best.exists()) {
     divide(add_split(builder, lane, state));
