@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from bagblend import _core
 from bagblend._execution import native_threads
@@ -14,10 +15,11 @@ from bagblend._inputs.features import (
     Encoding,
     column_title,
     dense_features,
+    require_distinct_entries,
     training_features,
 )
 from bagblend._inputs.numbered_columns import numbered_columns
-from bagblend._inputs.sparse import row_blocks
+from bagblend._inputs.sparse import as_sparse, is_large, row_blocks, to_rows
 from bagblend._inputs.training import TrainingData
 
 
@@ -54,7 +56,16 @@ def make_datasets(
     data: TrainingData, learner: Any, columns: Columns | None = None
 ) -> list[_core.Dataset]:
     """Convert training data for a native learner: a dataset per output."""
-    columns, features = (columns, columns.read(data.table)) if columns else Columns.find(data)
+    # Stumps and trees take both categories and sparse rows, though not at once.
+    matrix = as_sparse(data.table) if learner._takes_categories else None
+    if matrix is not None and not (columns and columns.categories):
+        require_distinct_entries(matrix)
+        columns, features = (
+            columns or Columns({}, [], numbered_columns(data.table)),
+            to_rows(matrix),
+        )
+    else:
+        columns, features = (columns, columns.read(data.table)) if columns else Columns.find(data)
     categories = columns.categories
     if categories and not learner._takes_categories:
         raise ValueError(
@@ -84,6 +95,7 @@ class NativeModel:
     def __init__(self, bag: _core.Bag, encoding: Encoding | None = None) -> None:
         self.bag = bag
         self.encoding = encoding or Encoding.of(bag.schema.categories, bag.schema.kinds)
+        self._takes_sparse = bag.learner_name != "pocket" and not self.encoding.codes
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.bag,)
@@ -93,16 +105,20 @@ class NativeModel:
         columns = self.bag.plan.columns(self.bag.first_member + index).tolist()
         return NativeModel(self.bag.extract(index), self.encoding.select(columns))
 
-    def features(self, table: Any) -> NDArray[Any]:
+    def features(self, table: Any) -> Any:
         """Return the whole table as the core takes it."""
-        return dense_features(table, self.encoding)
+        matrix = as_sparse(table) if self._takes_sparse else None
+        return dense_features(table, self.encoding) if matrix is None else to_rows(matrix)
 
     def run(
         self, method: Callable[[Any, int], NDArray[Any]], table: Any, n_jobs: int | None = None
     ) -> NDArray[Any]:
         """Return ``method(features, threads)``, for a method that treats each row on its own."""
         threads = native_threads(n_jobs)
-        if isinstance(table, np.ndarray):
+        # Asking a frame whether it is sparse takes longer than predicting a few rows.
+        if isinstance(table, np.ndarray) or not (sparse.issparse(table) or is_large(table)):
             return method(dense_features(table, self.encoding), threads)
-        parts = [method(self.features(rows), threads) for _, rows in row_blocks(table)]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if self._takes_sparse:
+            return method(self.features(table), threads)
+        blocks = row_blocks(table)
+        return np.concatenate([method(self.features(rows), threads) for _, rows in blocks])

@@ -100,6 +100,12 @@ def training_features(
     return TrainingFeatures(features, categories, kinds)
 
 
+def require_distinct_entries(matrix: Any) -> None:
+    """Refuse a sparse matrix of integers that converting to floats would make equal."""
+    if matrix.dtype.kind in "iu" and matrix.nnz and _merges_integers(matrix.data):
+        raise _merged_integers("X")
+
+
 def dense_features(table: Any, encoding: Encoding = Encoding()) -> NDArray[Any]:
     """Return the features of a table, as a model with this encoding reads them."""
     if not isinstance(table, np.ndarray):
@@ -186,11 +192,17 @@ def _refuse_times_for_numbers(column: Numbers, table: Any, index: int) -> None:
 
 def _require_distinct(column: Numbers, table: Any, index: int) -> None:
     """Refuse integers so large that converting them would make different ones equal."""
-    values, merged = column.values, column.merged
-    if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) > 2**53:
-        merged = not np.diff(np.unique(values).astype(np.float64)).all()
-    if merged:
-        raise ValueError(
-            f"{column_title(table, index)} holds integers beyond 2**53 that float64 cannot "
-            "tell apart. Subtract an offset, or convert it to float64 to accept the rounding."
-        )
+    if column.merged or (column.values.dtype.kind in "iu" and _merges_integers(column.values)):
+        raise _merged_integers(column_title(table, index))
+
+
+def _merges_integers(values: NDArray[Any]) -> bool:
+    large = max(-int(values.min()), int(values.max())) > 2**53
+    return large and not np.diff(np.unique(values).astype(np.float64)).all()
+
+
+def _merged_integers(title: str) -> ValueError:
+    return ValueError(
+        f"{title} holds integers beyond 2**53 that float64 cannot tell apart. Subtract an offset, "
+        "or convert it to float64 to accept the rounding."
+    )

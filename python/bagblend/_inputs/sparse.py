@@ -1,4 +1,4 @@
-"""Recognises sparse tables, and is the one place that makes them dense."""
+"""Recognises sparse tables, and converts them: to compressed rows for trees, else to dense."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from bagblend import _core
 from bagblend._inputs.columns import exact_float_type
 
 _MAX_DENSE_BYTES = 2**31
@@ -26,6 +27,21 @@ def as_sparse(table: Any) -> Any | None:
     return None
 
 
+def to_rows(matrix: Any) -> Any:
+    """Return a SciPy matrix as the core takes it, sharing its arrays where they already suit."""
+    if matrix.nnz > _core.MAX_COUNT:
+        raise ValueError(
+            f"X stores {matrix.nnz} values, over the limit of {_core.MAX_COUNT}. Pass fewer rows."
+        )
+    rows = matrix.tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    values = np.ascontiguousarray(rows.data, dtype=exact_float_type(rows.data))
+    indices, starts = (np.ascontiguousarray(part, np.int32) for part in (rows.indices, rows.indptr))
+    return sparse.csr_array((values, indices, starts), shape=rows.shape)
+
+
 def to_dense(matrix: Any) -> NDArray[Any]:
     """Return a SciPy matrix as floats, unless that takes too much memory."""
     rows, columns = matrix.shape
@@ -33,22 +49,23 @@ def to_dense(matrix: Any) -> NDArray[Any]:
     needed = rows * columns * dtype.itemsize
     if needed > _MAX_DENSE_BYTES:
         raise ValueError(
-            f"Native learners make sparse X dense to fit, and {rows} x {columns} would take "
-            f"{needed / 2**30:.1f} GiB, over the limit of {_MAX_DENSE_BYTES / 2**30:.0f} GiB. Pass "
-            "a dense array if it fits in memory, or bag an estimator that takes sparse input, such "
-            "as scikit-learn's DecisionTreeClassifier."
+            f"Only stumps and trees on numbers take sparse X as it is, and {rows} x {columns} would "
+            f"take {needed / 2**30:.1f} GiB when dense, over the limit of "
+            f"{_MAX_DENSE_BYTES / 2**30:.0f} GiB. Use one of those, or pass a dense array."
         )
     return np.asarray(matrix.astype(dtype, copy=False).toarray())
 
 
+def is_large(table: Any) -> bool:
+    """Tell whether a table has too many cells to make dense without a thought."""
+    return bool(table.shape[0] * table.shape[1] > _BLOCK_CELLS)
+
+
 def row_blocks(table: Any) -> Iterator[tuple[slice, Any]]:
     """Yield the places and rows of a table's blocks: one, unless it is large and sparse."""
-    shape = getattr(table, "shape", ())
-    large = len(shape) == 2 and shape[0] * shape[1] > _BLOCK_CELLS
-    matrix = as_sparse(table) if large else None
-    if matrix is None:
+    if not is_large(table) or (matrix := as_sparse(table)) is None:
         yield slice(None), table
         return
     rows = matrix.tocsr()
-    for block in gen_batches(shape[0], max(_BLOCK_CELLS // shape[1], 1)):
+    for block in gen_batches(rows.shape[0], max(_BLOCK_CELLS // rows.shape[1], 1)):
         yield block, rows[block]

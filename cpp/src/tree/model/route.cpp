@@ -67,6 +67,16 @@ void TreeMember::route(const Features& features, std::span<const std::uint32_t> 
     std::fill_n(leaves, rows.size(), 0);
     return;
   }
+  if (features.is_sparse()) {
+    features.visit_sparse([&](const auto& view) {
+      for (const std::uint32_t row : rows) {
+        std::uint32_t link = 0;
+        while (!is_leaf(link)) link = follow(splits_[link], view(row, splits_[link].column()));
+        *leaves++ = leaf_of(link);
+      }
+    });
+    return;
+  }
   if (splits_.size() == 1 && encodings_.empty()) {
     features.visit(
         [&](const auto& view) { route_stump(view, splits_[0].condition, rows, leaves); });

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
+#include "data/sparse.hpp"
+#include "runtime/strategy.hpp"
 #include "tree/serve/forest_layout.hpp"
 #include "tree/serve/forest_walk.hpp"
+#include "tree/serve/sparse_walk.hpp"
 
 namespace bagblend::detail {
 
@@ -32,7 +37,14 @@ class CompiledForest {
   template <class Take, class EndBatch>
   void walk(const Features& features, bool has_missing, const RowSets& wanted, Job& job,
             const Take& take, const EndBatch& end_batch) const {
-    if (plan_.fits<std::uint32_t>() && features.as<float>() != nullptr) {
+    // Keys take room for every column that the forest tests.
+    constexpr std::size_t kMostKeyedColumns = 1024;
+    const bool has_floats =
+        features.visit_any([](const auto& view) { return sizeof view(0, 0) == sizeof(float); });
+    if (features.is_sparse() && plan_.encoded.empty() &&
+        use_strategy(Strategy::row_masks, plan_.width() > kMostKeyedColumns)) {
+      walk_sparse(features, job, take);
+    } else if (plan_.fits<std::uint32_t>() && has_floats) {
       walk_in(narrow_, features, has_missing, wanted, job, take, end_batch);
     } else {
       walk_in(wide_, features, has_missing, wanted, job, take, end_batch);
@@ -40,6 +52,38 @@ class CompiledForest {
   }
 
  private:
+  template <class Take>
+  void walk_sparse(const Features& features, Job& job, const Take& take) const {
+    constexpr std::size_t kRows = SparseRows::kMostRows;
+    std::vector<SparseRows> parts;
+    for (std::size_t first = 0; first < features.rows(); first += kRows) {
+      parts.emplace_back(plan_, features.slice(first, std::min(kRows, features.rows() - first)));
+    }
+    Buffer<std::uint32_t> leaves(features.rows());
+    for (std::size_t tree = 0; tree < plan_.trees.size(); ++tree) {
+      job.checkpoint();
+      for (std::size_t part = 0; part < parts.size(); ++part)
+        parts[part].find_leaves(tree, &leaves[part * kRows]);
+      take(tree, std::span<const std::uint32_t>(leaves));
+    }
+  }
+
+  template <class Key>
+  void scatter_keys(const Features& features, const KeyBlock<Key>& block) const {
+    std::fill_n(block.keys, divide_up(block.rows, kLineRows<Key>) * block.stride,
+                sortable_key<Key>(0));
+    features.visit_sparse([&](const auto& view) {
+      for_each_entry(view, [&](std::size_t row, std::size_t column, auto value) {
+        const std::size_t place = plain_place(plan_, column);
+        if (place == plan_.plain.size()) return;
+        Key* target = block.row(row) + place * kLineRows<Key>;
+        const Key key = sortable_key<Key>(static_cast<RealOf<Key>>(value));
+        target[block.second_copy] = std::isnan(value) ? 0 : key;
+        *target = std::isnan(value) ? kMissingKey<Key> : key;
+      });
+    });
+  }
+
   template <class Key, class Take, class EndBatch>
   void walk_in(ForestLayout<Key>& layout, const Features& features, bool has_missing,
                const RowSets& wanted, Job& job, const Take& take, const EndBatch& end_batch) const {
@@ -48,7 +92,11 @@ class CompiledForest {
     const std::size_t stride = second_copy + plan_.width() * kLineRows<Key>;
     Buffer<Key> keys(divide_up(features.rows(), kLineRows<Key>) * stride);
     KeyBlock<Key> block{keys.data(), features.rows(), stride, second_copy};
-    BAGBLEND_KERNEL(fill_keys<Key>)(features, plan_.plain, block);
+    if (features.is_sparse()) {
+      scatter_keys(features, block);
+    } else {
+      BAGBLEND_KERNEL(fill_keys<Key>)(features, plan_.plain, block);
+    }
     if (!plan_.encoded.empty()) fill_indices(features, block);
 
     // Enough that the last, deepest walks of a batch are a small part of it.
@@ -73,7 +121,7 @@ class CompiledForest {
     // Whole lines are walked, so the places after the last row need keys too.
     Key* last_group = block.row((block.rows - 1) / kRows * kRows);
     std::fill(last_group + plan_.plain.size() * kRows, last_group + plan_.width() * kRows, 0);
-    features.visit([&](const auto& view) {
+    features.visit_any([&](const auto& view) {
       for (std::size_t row = 0; row < block.rows; ++row) {
         Key* target = block.row(row) + plan_.plain.size() * kRows;
         for (const auto& [column, size] : plan_.encoded) {

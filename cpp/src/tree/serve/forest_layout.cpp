@@ -103,17 +103,10 @@ void ForestLayout<Key>::pack_nodes(std::size_t index, const PackedTree<Key>& tre
   const std::span<const Split> splits = plan_.trees[index]->splits();
   PackedNode<Key>* nodes = &nodes_[plan_.first_nodes[index]];
 
-  const Leaves& leaves = plan_.trees[index]->leaves();
-  const auto classes = static_cast<std::uint32_t>(leaves.classes());
-  const bool reports_classes = plan_.reports_classes[index] != 0;
-  const auto report = [&](std::uint32_t leaf) {
-    if (!reports_classes) return leaf;
-    return leaves.is_certain(leaf) ? leaves.vote(leaf) : classes + leaf;
-  };
   // Every node starts as a leaf, since a branch on its kind would be a coin toss.
   Buffer<std::uint32_t> place_of_split(splits.size() + 1);
   const auto place = [&](std::uint32_t link, std::size_t at) {
-    nodes[at] = {0, ~Key{report(leaf_of(link))}};
+    nodes[at] = {0, ~Key{plan_.report(index, leaf_of(link))}};
     place_of_split[std::min<std::size_t>(link, splits.size())] = static_cast<std::uint32_t>(at);
   };
   place(plan_.trees[index]->root(), 0);

@@ -26,6 +26,13 @@ struct ForestPlan {
   [[nodiscard]] std::size_t nodes() const { return first_nodes.back(); }
   [[nodiscard]] std::size_t first_scratch() const { return plain.size() + encoded.size(); }
   [[nodiscard]] std::size_t width() const { return first_scratch() + scratch_columns; }
+  // What a walk reports for a leaf; see reports_classes.
+  [[nodiscard]] std::uint32_t report(std::size_t tree, std::uint32_t leaf) const {
+    if (reports_classes[tree] == 0) return leaf;
+    const Leaves& leaves = trees[tree]->leaves();
+    return leaves.is_certain(leaf) ? leaves.vote(leaf)
+                                   : static_cast<std::uint32_t>(leaves.classes()) + leaf;
+  }
   // The low bits of PackedNode::links.
   template <class Key>
   [[nodiscard]] unsigned offset_bits() const {

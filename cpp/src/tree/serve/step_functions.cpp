@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "data/sparse.hpp"
 #include "runtime/strategy.hpp"
 #include "tree/serve/round_down.hpp"
 #include "tree/serve/step_functions_search.hpp"
@@ -125,10 +126,31 @@ class StepFunctions final : public Scorer {
     for (std::size_t output = 0; output < outputs; ++output) {
       for (std::size_t row = 0; row < rows; ++row) sums[row * outputs + output] = constant_[output];
     }
-    BAGBLEND_KERNEL(add_step_functions)(functions_, block, has_missing, outputs, sums);
+    if (block.is_sparse()) {
+      block.visit_sparse([&](const auto& view) { add_sparse(view, has_missing, sums); });
+    } else {
+      BAGBLEND_KERNEL(add_step_functions)(functions_, block, has_missing, outputs, sums);
+    }
   }
 
  private:
+  // Spreads the entries over just the columns that have a function.
+  template <class T>
+  void add_sparse(const SparseView<T>& view, bool has_missing, double* sums) const {
+    Buffer<T> values(functions_.size() * view.rows, 0);
+    for_each_entry(view, [&](std::size_t row, std::size_t column, T value) {
+      const auto found = std::ranges::lower_bound(functions_, column, {}, &StepFunction::column);
+      if (found == functions_.end() || found->column != column) return;
+      values[(found - functions_.begin()) * view.rows + row] = value;
+    });
+    for (std::size_t index = 0; index < functions_.size(); ++index) {
+      const MatrixView<T> in_every_column{&values[index * view.rows], view.rows, view.columns, 1,
+                                          0};
+      BAGBLEND_KERNEL(add_step_functions)({&functions_[index], 1}, in_every_column, has_missing,
+                                          constant_.size(), sums);
+    }
+  }
+
   // The sum of the members that have no split.
   std::vector<double> constant_;
   std::vector<StepFunction> functions_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -11,11 +12,23 @@
 namespace bagblend::detail {
 namespace {
 
+// A leaf's mean is rounded the same way whatever order its rows were left in.
+void sort_by_row(const SampleRows& sample) {
+  std::vector<std::tuple<std::uint32_t, std::uint32_t, double>> rows;
+  rows.reserve(sample.size());
+  for (std::size_t at = 0; at < sample.size(); ++at)
+    rows.emplace_back(sample.rows[at], sample.counts[at], sample.targets[at]);
+  std::ranges::sort(rows);
+  for (std::size_t at = 0; at < sample.size(); ++at)
+    std::tie(sample.rows[at], sample.counts[at], sample.targets[at]) = rows[at];
+}
+
 class LeafMaker {
  public:
   LeafMaker(const TreeContext& tree, TreeBuilder& builder) : tree_(tree), builder_(builder) {}
 
   void add(const SampleRows& sample, const EstimateBounds& bounds) {
+    if (tree_.classes == 0 && !std::ranges::is_sorted(sample.rows)) sort_by_row(sample);
     const RelativeWeights weight_of(tree_.weights, sample);
     if (tree_.classes == 0) {
       const auto target_of = [&](std::size_t index) { return sample.targets[index]; };

@@ -6,6 +6,7 @@
 
 #include "tree/train/partition.hpp"
 #include "tree/train/prune.hpp"
+#include "tree/train/small_side.hpp"
 
 namespace bagblend::detail {
 namespace {
@@ -26,6 +27,7 @@ std::span<const GrownSplit> Grower::grow(const TreeContext& tree, const PendingN
   columns_.assign(tree.member_columns.begin(), tree.member_columns.end());
   swaps_.resize(columns_.size());
   spare_ = spare_buffer_.make(root.size + kPartitionSlack, tree.classes == 0);
+  if (tree.columns.shared().sparse_table() != nullptr) search_.sparse_table().start(tree);
   splits_.clear();
   pending_.assign(1, root);
   const Tree& parameters = *tree.options.tree;
@@ -105,11 +107,21 @@ Candidate Grower::choose_split(const TreeContext& tree) {
   };
   while (drawn < tree.options.columns_per_node) draw();
   Candidate best = search(tree.options, {columns_.data(), drawn});
-  while (!best.exists() && drawn < columns_.size()) {
+  // With sparse features, the draws end once every column that holds a value has been tried.
+  SparseTableSearch* sparse =
+      node_.sparse_table() != nullptr && !best.exists() ? &search_.sparse_table() : nullptr;
+  std::size_t untried = sparse != nullptr ? sparse->mark_occupied(node_) : columns_.size();
+  for (std::uint32_t at = 0; sparse != nullptr && at < drawn; ++at)
+    untried -= sparse->take_mark(columns_[at]);
+  while (!best.exists() && drawn < columns_.size() && untried > 0) {
     const std::uint32_t column = draw();
-    if (SparseSearch::takes(node_, column) || varies(node_, column))
+    if (sparse != nullptr ? sparse->take_mark(column)
+                          : SparseSearch::takes(node_, column) || varies(node_, column)) {
+      --untried;
       best = search(tree.options, {&column, 1});
+    }
   }
+  if (sparse != nullptr) sparse->clear_marks();
   while (drawn-- > 0) std::swap(columns_[drawn], columns_[swaps_[drawn]]);
   return best;
 }
@@ -136,22 +148,32 @@ double Grower::middle_estimate(std::span<const std::uint32_t> ranks, const Candi
          node_.estimate(node_.totals[1] - second_sum, node_.weight - weight) / 2;
 }
 
-GrownSplit Grower::partition(const TreeOptions& options, const PendingNode& pending,
-                             const Candidate& best) {
+std::pair<SamplePartition, double> Grower::partition_rows(const Candidate& best) {
+  if (node_.sparse_table() != nullptr) {
+    const auto sides =
+        split_off_nonzero(node_, search_.sparse_table().nonzero_rows(node_, best.column), best);
+    if (sides) return {*sides, sides->left_count};
+  }
   const std::span<const std::uint32_t> ranks = search_.ranks(node_, best.column);
   const std::uint32_t missing = node_.columns->missing_rank();
-  // First, because the partition moves the labels.
-  const double middle = options.direction(best.column) == 0 ? 0 : middle_estimate(ranks, best);
   const SamplePartition sides =
       BAGBLEND_KERNEL(partition_sample)(node_.sample, ranks.data(), best, missing, spare_);
-  const double left = node_.has_real_weights
-                          ? sum_on_left(node_.weights.data(), ranks, best, missing)
-                          : sides.left_count;
+  return {sides, node_.has_real_weights ? sum_on_left(node_.weights.data(), ranks, best, missing)
+                                        : sides.left_count};
+}
+
+GrownSplit Grower::partition(const TreeOptions& options, const PendingNode& pending,
+                             const Candidate& best) {
+  // First, because the partition moves the labels.
+  const double middle = options.direction(best.column) == 0
+                            ? 0
+                            : middle_estimate(search_.ranks(node_, best.column), best);
+  const auto [sides, left] = partition_rows(best);
   double fraction = 0.5;
   if (options.tree->splitter == Splitter::random) {
-    const ColumnRanks by_row = node_.ranks(best.column);
-    fraction = (best.position - by_row[sides.low_row] + 0.5) /
-               (by_row[sides.high_row] - by_row[sides.low_row]);
+    const std::uint32_t low = node_.columns->rank(sides.low_row, best.column);
+    fraction =
+        (best.position - low + 0.5) / (node_.columns->rank(sides.high_row, best.column) - low);
   }
   const double decrease = node_.decrease(best.score);
   return {.first = pending.first,

@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "tree/train/growth.hpp"
 #include "tree/train/node.hpp"
+#include "tree/train/partition.hpp"
 #include "tree/train/search/split_search.hpp"
 
 namespace bagblend::detail {
@@ -35,6 +37,8 @@ class Grower {
   Candidate search(const TreeOptions& options, std::span<const std::uint32_t> columns);
   [[nodiscard]] double middle_estimate(std::span<const std::uint32_t> ranks,
                                        const Candidate& best) const;
+  // Also returns the weight on the left.
+  std::pair<SamplePartition, double> partition_rows(const Candidate& best);
   GrownSplit partition(const TreeOptions& options, const PendingNode& pending,
                        const Candidate& best);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tree/train/node_sums.hpp"
+#include "tree/train/small_side.hpp"
 #include "tree/train/splits/criteria.hpp"
 
 namespace bagblend::detail {
@@ -78,6 +79,7 @@ double scale_weighted_targets(const TreeContext& tree, TargetRange extremes, Nod
 bool load_targets(const TreeContext& tree, TargetScale& scale, Node& node) {
   const TargetRange range = BAGBLEND_KERNEL(range_of)(node.sample.targets);
   if (range.low == range.high) return false;
+  node.target_range = range;
   node.weighted_targets.resize(node.weights.size());
   node.totals.resize(2);
   node.totals[0] = node.weight;
@@ -124,6 +126,17 @@ double Node::decrease(double score) const {
 }
 
 bool NodeLoader::load(const TreeContext& tree, PendingNode& pending, Node& node) {
+  const bool is_in_place = std::exchange(node.left_size, 0) == pending.size && pending.depth > 0 &&
+                           node.sample.rows.data() == &tree.sample.rows[pending.first];
+  node.bounds = pending.bounds;
+  node.seed = pending.seed;
+  if (is_in_place && shrink_to_left(pending, node)) {
+    return node.count >= tree.options.min_split && set_limits(tree.options, node);
+  }
+  return load_rows(tree, pending, node);
+}
+
+bool NodeLoader::load_rows(const TreeContext& tree, PendingNode& pending, Node& node) {
   node.criterion = tree.options.criterion;
   node.sample = tree.sample.part(pending.first, pending.size);
   node.has_real_weights = !tree.weights.empty();
@@ -141,24 +154,21 @@ bool NodeLoader::load(const TreeContext& tree, PendingNode& pending, Node& node)
     tree_weight_ = node.weight;
     tree_weight_exponent_ = node.weight_exponent;
   }
-  set_limits(tree.options, node);
-  if (2 * node.min_weight > node.weight) return false;
+  if (!set_limits(tree.options, node)) return false;
   const bool is_impure = node.is_regression() ? load_targets(tree, pending.scale, node)
                          : tree.classes == 2  ? load_two_labels(counts.odd_labels, node)
                                               : load_labels(tree.classes, node);
   if (!is_impure) return false;
 
-  node.bounds = pending.bounds;
   node.splitter = tree.options.tree->splitter;
-  node.seed = pending.seed;
   node.job = &tree.job;
   node.columns = &tree.columns;
   node.layout = tree.columns.shared().layout_for(node.size(), tree.options.columns_per_node);
-  if (tree.columns.shared().is_sparse()) place_rows(node);
+  if (tree.columns.shared().is_sparse() || node.sparse_table() != nullptr) place_rows(node);
   return true;
 }
 
-void NodeLoader::set_limits(const TreeOptions& options, Node& node) const {
+bool NodeLoader::set_limits(const TreeOptions& options, Node& node) const {
   const bool weight_is_count = !node.has_real_weights && node.weight == node.count;
   node.min_weight = weight_is_count ? options.min_leaf : 1;
   node.min_count = weight_is_count || options.min_leaf == 1 ? 0 : options.min_leaf;
@@ -167,6 +177,7 @@ void NodeLoader::set_limits(const TreeOptions& options, Node& node) const {
         std::ldexp(fraction * tree_weight_, tree_weight_exponent_ - node.weight_exponent);
     node.min_weight = std::max(node.min_weight, std::ceil(least));
   }
+  return 2 * node.min_weight <= node.weight;
 }
 
 double NodeLoader::improvement(const Node& node, double decrease) const {

@@ -32,9 +32,10 @@ struct Node {
   // The next three have an entry for each of the node's rows.
   Buffer<double> weights;
   // Classes only: the row's class, numbered among those in the node.
-  const std::uint32_t* local_labels = nullptr;
+  std::uint32_t* local_labels = nullptr;
   // Regression only.
   Buffer<double> weighted_targets;
+  TargetRange target_range{};
 
   // Whether a row counts toward min_count as often as it was drawn, and some row was drawn twice.
   bool counts_repeats = false;
@@ -64,9 +65,12 @@ struct Node {
   Buffer<std::uint32_t> places;
   std::uint32_t first_place = 0;
   std::uint32_t end_place = 0;
+  // After split_off_nonzero: the rows of the left child, whose entries are all still in place.
+  std::uint32_t left_size = 0;
 
   [[nodiscard]] std::size_t size() const { return sample.size(); }
   [[nodiscard]] bool is_regression() const { return detail::is_regression(criterion); }
+  [[nodiscard]] const SparseTable* sparse_table() const { return columns->shared().sparse_table(); }
   [[nodiscard]] ColumnRanks ranks(std::size_t column) const {
     return columns->ranks(column, layout);
   }
@@ -115,7 +119,9 @@ class NodeLoader {
   [[nodiscard]] double improvement(const Node& node, double decrease) const;
 
  private:
-  void set_limits(const TreeOptions& options, Node& node) const;
+  bool load_rows(const TreeContext& tree, PendingNode& pending, Node& node);
+  // Returns false if they leave no room for a split.
+  bool set_limits(const TreeOptions& options, Node& node) const;
   bool load_labels(std::size_t all_classes, Node& node);
 
   // The root's, which is loaded first.

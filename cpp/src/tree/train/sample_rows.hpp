@@ -11,7 +11,7 @@
 namespace bagblend::detail {
 
 struct SampleRows {
-  // They ascend.
+  // They ascend, unless split_off_nonzero has moved them.
   std::span<std::uint32_t> rows;
   // How often each was drawn.
   std::span<std::uint32_t> counts;

@@ -19,7 +19,10 @@ TreeTrainer::TreeTrainer(Tree tree, const Training& training, bool encodes_categ
   if (encodes_categories) categories_ = find_category_columns(training);
   const bool touch_few_rows = 2 * training.members * largest_sample <= training.features.rows();
   // Ranks that are spaced by value depend on which rows are ranked.
-  if (tree_.splitter == Splitter::random || !use_strategy(Strategy::member_ranks, touch_few_rows)) {
+  if (training.features.is_sparse()) {
+    shared_table_.emplace(training.features, training.job);
+  } else if (tree_.splitter == Splitter::random ||
+             !use_strategy(Strategy::member_ranks, touch_few_rows)) {
     shared_table_.emplace(rank(training.features, used_columns(training)));
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/errors.hpp"
 #include "runtime/random.hpp"
 
 namespace bagblend::detail {
@@ -30,9 +31,12 @@ CategoryColumns find_category_columns(const Training& training) {
     const auto column = static_cast<std::uint32_t>(listed.first);
     const std::size_t count = listed.second.size();
     if (training.schema.kind(column) != ColumnKind::category || count < kFewestForMeans) continue;
+    require(!training.features.is_sparse(), "column ", column,
+            " holds categories, which trees take only in dense features. Make the features dense, "
+            "or one-hot encode the column.");
     CategoryColumn& categories = found[column] = {
         count + kExtraValues, std::vector<std::uint32_t>(training.features.rows())};
-    training.features.visit_any([&](const auto& view) {
+    training.features.visit([&](const auto& view) {
       for (std::size_t row = 0; row < view.rows; ++row) {
         categories.indices[row] =
             static_cast<std::uint32_t>(encoding_index(view(row, column), categories.size));

@@ -3,6 +3,7 @@
 #include "data/sortable_key.hpp"
 #include "runtime/strategy.hpp"
 #include "tree/train/columns/duplicate_columns.hpp"
+#include "tree/train/columns/value_ranks.hpp"
 
 namespace bagblend::detail {
 namespace {
@@ -37,26 +38,6 @@ std::vector<std::uint32_t> values_before_bins(const SortedColumn& sorted, std::s
   return before;
 }
 
-template <class Real>
-void rank_by_value(const SortedColumn& sorted, const Real* values, std::uint32_t* ranks) {
-  const auto value_of = [values](std::uint32_t row) -> double { return values[row]; };
-  constexpr double kSpan = 0x1p31 - 2;
-  for (const std::uint32_t row : sorted.rows.subspan(sorted.present())) ranks[row] = ~0U;
-  if (sorted.present() == 0) return;
-  // Halves, so that the range cannot overflow.
-  const double low = value_of(sorted.rows[0]) / 2;
-  const double range = value_of(sorted.rows[sorted.present() - 1]) / 2 - low;
-  std::uint32_t rank = 1;
-  for (std::size_t place = 0; place < sorted.present(); ++place) {
-    if (place > 0 && sorted.ranks[place] != sorted.ranks[place - 1]) {
-      const double share = (value_of(sorted.rows[place]) / 2 - low) / range;
-      const bool is_share = share >= 0 && share <= 1;
-      rank = std::max(rank + 1, static_cast<std::uint32_t>(is_share ? share * kSpan : 0));
-    }
-    ranks[sorted.rows[place]] = rank;
-  }
-}
-
 }  // namespace
 
 RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t> columns,
@@ -86,6 +67,13 @@ RankedTable::RankedTable(const Features& features, std::span<const std::uint32_t
   const bool fills_rows = 8 * (is_sparse() ? dense : columns.size()) > features.columns();
   if (use_strategy(Strategy::ranks_by_row, by_row && fills_rows)) transpose(columns, job);
 }
+
+RankedTable::RankedTable(const Features& sparse_features, Job& job)
+    : features_(sparse_features),
+      spacing_(RankSpacing::by_value),
+      offset_bits_(32),
+      by_column_{nullptr, sparse_features.rows(), sparse_features.columns()},
+      sparse_table_(std::in_place, sparse_features, job) {}
 
 void RankedTable::reset(const RankedTable& shared, std::size_t columns) {
   spacing_ = shared.spacing_;
@@ -149,7 +137,10 @@ void RankedTable::count_bins(std::size_t distinct) {
 
 void RankedTable::add(const SortedColumn& sorted, std::uint32_t* ranks) {
   if (spacing_ == RankSpacing::by_value) {
-    return sorted.values.visit([&](const auto& view) { rank_by_value(sorted, view.data, ranks); });
+    return sorted.values.visit([&](const auto& view) {
+      const auto* const values = view.data;
+      rank_by_value(sorted, [values](std::uint32_t row) -> double { return values[row]; }, ranks);
+    });
   }
   distinct_[sorted.column] = static_cast<std::uint32_t>(sorted.distinct());
   // Gives `first_rank` to the next value, and ranks on until `end_value`.

@@ -14,6 +14,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,7 @@
 #include "runtime/job.hpp"
 #include "tree/train/columns/radix_sort.hpp"
 #include "tree/train/columns/sorted_columns.hpp"
+#include "tree/train/columns/sparse_table.hpp"
 
 namespace bagblend::detail {
 
@@ -95,6 +97,9 @@ class RankedTable {
   RankedTable(const Features& features, std::span<const std::uint32_t> columns, RankSpacing spacing,
               std::size_t resolution, bool by_row, Job& job);
 
+  // Sparse features have only a sparse_table().
+  RankedTable(const Features& sparse_features, Job& job);
+
   // A table that one tree fills for itself: reset() gives it the rows and resolution of `shared`.
   RankedTable() = default;
   void reset(const RankedTable& shared, std::size_t columns);
@@ -114,7 +119,7 @@ class RankedTable {
     return {&view(0, column), view.row_stride};
   }
   [[nodiscard]] double value(std::size_t row, std::size_t column) const {
-    return features_.visit([=](const auto& view) -> double { return view(row, column); });
+    return features_.visit_any([=](const auto& view) -> double { return view(row, column); });
   }
 
   [[nodiscard]] Bins bins(std::size_t column, std::size_t resolution) const {
@@ -129,7 +134,11 @@ class RankedTable {
   }
   // As find_originals gives them.
   [[nodiscard]] std::span<const std::uint32_t> originals() const { return originals_; }
-  // Whether most columns are sparse. A few would save nothing, since the rest are read in vectors.
+  [[nodiscard]] const SparseTable* sparse_table() const {
+    return sparse_table_ ? &*sparse_table_ : nullptr;
+  }
+  // Whether most columns of dense features are sparse. A few would save nothing, since the rest are
+  // read in vectors.
   [[nodiscard]] bool is_sparse() const { return !sparse_.empty(); }
   // Null unless both the table and the column are sparse.
   [[nodiscard]] const SparseColumn* sparse(std::size_t column) const {
@@ -160,6 +169,7 @@ class RankedTable {
   std::vector<std::uint32_t> distinct_;
   std::vector<std::uint32_t> originals_;
   std::vector<SparseColumn> sparse_;
+  std::optional<SparseTable> sparse_table_;
   std::size_t most_few_values_ = 0;
   bool has_many_values_ = false;
 };

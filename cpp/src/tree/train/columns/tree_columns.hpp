@@ -39,6 +39,11 @@ class TreeColumns {
     return is_shared(column) ? shared_.ranks(column, layout)
                              : own_.ranks(column - first_own_, RankLayout::by_column);
   }
+  [[nodiscard]] std::uint32_t rank(std::size_t row, std::size_t column) const {
+    const SparseTable* sparse = shared_.sparse_table();
+    return sparse != nullptr ? sparse->rank(row, column)
+                             : ranks(column, RankLayout::by_column)[row];
+  }
   [[nodiscard]] double value(std::size_t row, std::size_t column) const {
     return is_shared(column) ? shared_.value(row, column) : own_.value(row, column - first_own_);
   }

@@ -4,20 +4,31 @@
 
 namespace bagblend::detail {
 
-void SparseSearch::search(const Node& node, std::uint32_t column, Candidate& best) {
-  const SparseColumn& sparse = *node.columns->sparse(column);
-  if (items_.size() <= sparse.others.size()) items_.resize(sparse.others.size() + 1);
-  Keyed* const first = items_.data();
-  Keyed* end = first;
+Keyed* SparseSearch::make_rows(std::size_t count) {
+  // One more, for the rows of the common rank.
+  if (items_.size() <= count) items_.resize(count + 1);
+  size_ = count;
+  return items_.data();
+}
+
+std::span<const Keyed> SparseSearch::rows_in(const Node& node, std::span<const Keyed> listed) {
+  Keyed* end = make_rows(listed.size());
   const std::uint32_t* places = node.places.data();
   const std::uint32_t size = node.size();
-  for (const Keyed other : sparse.others) {
+  for (const Keyed other : listed) {
     const std::uint32_t index = places[index_of(other)] - node.first_place;
     *end = keyed(key_of(other), index);
     end += index < size;
   }
-  if (end == first) return;
+  size_ = end - items_.data();
+  return {items_.data(), size_};
+}
 
+void SparseSearch::offer(const Node& node, std::uint32_t column, std::uint32_t common_rank,
+                         Candidate& best) {
+  if (size_ == 0) return;
+  Keyed* const first = items_.data();
+  Keyed* end = first + size_;
   common_.sums = node.totals;
   common_.count = node.count;
   for (const Keyed item : std::span(first, end)) {
@@ -26,7 +37,7 @@ void SparseSearch::search(const Node& node, std::uint32_t column, Candidate& bes
                        [this](std::size_t sum, double term) { common_.sums[sum] -= term; });
   }
   if (common_.count > 0) {
-    const Keyed common = keyed(sparse.common_rank, EqualRows::kIndex);
+    const Keyed common = keyed(common_rank, EqualRows::kIndex);
     Keyed* place = end++;
     for (; place != first && place[-1] > common; --place) *place = place[-1];
     *place = common;

@@ -40,6 +40,7 @@ Candidate SplitSearch::best_split(const TreeOptions& options, Node& node,
 
 // Takes columns under the same monotonic constraint.
 Candidate SplitSearch::search_alike(Node& node, std::span<const std::uint32_t> columns) {
+  if (node.sparse_table() != nullptr) return sparse_table_.search(node, columns);
   // Duplicate columns draw different thresholds.
   if (node.splitter == Splitter::random) return search(node, columns);
   columns = duplicates_.keep(node.columns->shared().originals(), columns, node.seed);

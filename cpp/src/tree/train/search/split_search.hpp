@@ -12,6 +12,7 @@
 #include "tree/train/search/lane_search.hpp"
 #include "tree/train/search/random_search.hpp"
 #include "tree/train/search/sparse_search.hpp"
+#include "tree/train/search/sparse_table_search.hpp"
 #include "tree/train/splits/choice.hpp"
 
 namespace bagblend::detail {
@@ -24,8 +25,10 @@ class SplitSearch {
                        std::span<const std::uint32_t> columns);
   // The ranks in one column of the node that was searched last.
   std::span<const std::uint32_t> ranks(const Node& node, std::uint32_t column) {
-    return cache_.ranks(node, column);
+    return node.sparse_table() != nullptr ? sparse_table_.ranks(node, column)
+                                          : cache_.ranks(node, column);
   }
+  SparseTableSearch& sparse_table() { return sparse_table_; }
 
  private:
   Candidate search_alike(Node& node, std::span<const std::uint32_t> columns);
@@ -37,6 +40,7 @@ class SplitSearch {
   std::vector<std::uint32_t> alike_columns_;
   RandomMemory random_;
   SparseSearch sparse_;
+  SparseTableSearch sparse_table_;
   std::vector<std::uint32_t> dense_columns_;
   HistogramSearch histograms_;
   LaneMemory lanes_;

@@ -14,7 +14,7 @@ Stump::operator Learner() const {
       [asked = criterion](const detail::Training& training) -> std::unique_ptr<detail::Trainer> {
     const Tree tree{.criterion = detail::resolve_criterion(asked, training.shape.classes),
                     .max_depth = 1};
-    if (detail::stump_lanes_take(tree.criterion, training)) {
+    if (!training.features.is_sparse() && detail::stump_lanes_take(tree.criterion, training)) {
       return detail::make_lane_trainer(tree, training);
     }
     return std::make_unique<detail::TreeTrainer>(tree, training, /*encodes_categories=*/false);
