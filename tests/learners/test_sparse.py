@@ -162,7 +162,7 @@ def test_a_matrix_with_no_values_gives_a_single_leaf():
 
 def test_infinity_and_a_broken_matrix_are_refused():
     rows = sparse.csr_array(np.where(np.isnan(X), np.inf, X))
-    with pytest.raises(ValueError, match="column 5 has .* infinite"):
+    with pytest.raises(ValueError, match=r"column 5 has .* infinite"):
         bb.TreeClassifier().fit(rows, TWO)
     rows = sparse.csr_array(X)
     rows.indices[-1] = 60

@@ -22,8 +22,8 @@ from bagblend._bagging.routing import asks_for_groups, make_router
 from bagblend._bagging.sampling import Blocks, SamplingParameters, takes_every_row
 from bagblend._bagging.warm_start import check_warm_start
 from bagblend._dask import in_memory, on_samples
-from bagblend._estimator import Estimator
 from bagblend._execution import RandomState, native_threads, progress_bar, resolve_seed
+from bagblend._explanation import Explainable
 from bagblend._learners import is_native
 from bagblend._members import routing_enabled
 from bagblend._parameters import check_count, check_flag, is_integer
@@ -33,7 +33,7 @@ from bagblend.rules._outputs import Outputs
 from bagblend.rules._resolve import learn_blend
 
 
-class Bagging(Estimator, metaclass=ABCMeta):
+class Bagging(Explainable, metaclass=ABCMeta):
     """The base of `BaggingClassifier` and `BaggingRegressor`.
 
     A subclass with other parameters overrides `_member_estimator` and `_sampling_parameters`.
@@ -220,6 +220,14 @@ class Bagging(Estimator, metaclass=ABCMeta):
         if scorer:
             results = score_out_of_bag(self._members.out_of_bag(table, self.n_jobs), data, scorer)
         self._set_out_of_bag(results)
+
+    def _explained_bags(self) -> Sequence[_core.Bag]:
+        if not self._members.core_bags:
+            raise ValueError(
+                f"Only native stumps and trees have Shapley values, not {type(self.estimator_).__name__}. "
+                "Use bagblend.diagnostics.oob_importance, or shap's model-agnostic explainers."
+            )
+        return self._members.core_bags
 
     def _checked_estimator(self) -> Any:
         """Check the parameters that do not depend on the data, and return the estimator to bag."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bagblend import _core
 from bagblend._dask import in_memory, per_partition
 from bagblend._estimator import Classifier, log_of
+from bagblend._explanation import Explainable
 from bagblend._inputs.columns import Value
 from bagblend._learners.base import NativeLearner
 from bagblend._learners.tree_arrays import TreeArrays, paths_to
@@ -22,10 +23,13 @@ from bagblend._parameters import check_count
 _ARRAYS: WeakKeyDictionary[NativeModel, TreeArrays] = WeakKeyDictionary()
 
 
-class SplittingLearner(NativeLearner):
+class SplittingLearner(NativeLearner, Explainable):
     """A learner whose model is a tree of threshold splits."""
 
     _takes_categories = True
+
+    def _explained_bags(self) -> list[_core.Bag]:
+        return [self._bag]
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
