@@ -40,12 +40,13 @@ def test_a_bag_is_fitted_once_and_answers_by_the_members_that_left_each_row_out(
     ("bag", "options", "sizes"),
     [
         (CountedBag(n_estimators=10), {}, [120] + [96] * 5),
+        (CountedBag(n_estimators=25, max_samples=2.0), {}, [120] + [96] * 5),
         (CountedBag(bootstrap=False), {}, [120] + [96] * 5),
         (CountedBag(), {"cv": KFold(2)}, [120, 60, 60]),
         (CountedBag(), {"cv": 0.25}, [120, 90]),
         (CountedBag(), {"refit": False}, [96] * 5),
     ],
-    ids=["few members", "no row left out", "splitter", "hold-out", "no refit"],
+    ids=["few members", "seldom left out", "no row left out", "splitter", "hold-out", "no refit"],
 )
 def test_other_bags_and_settings_use_the_splits(bag, options, sizes):
     FITS.clear()

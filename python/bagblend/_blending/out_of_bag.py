@@ -7,9 +7,18 @@ from numpy.typing import NDArray
 
 from bagblend._bagging.base import Bagging
 from bagblend._blending.members import Response
+from bagblend._parameters import is_integer
 
 # An estimate from fewer members than this is so much noisier than the bag that it misleads a rule.
 _FEWEST_MEMBERS = 5
+# A smaller bag seldom leaves every row out that often, so its folds start without waiting to see.
+_SMALLEST_BAG = 25
+
+
+def may_skip_folds(estimator: Any) -> bool:
+    """Tell whether an unfitted member is a bag whose out-of-bag estimates are worth a look."""
+    size = estimator.n_estimators if isinstance(estimator, Bagging) else 0
+    return is_integer(size) and size >= _SMALLEST_BAG
 
 
 def out_of_bag_responses(

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from bagblend._bagging.base import Bagging
 from bagblend._blending.held_out import HeldOutTargets
 from bagblend._blending.members import FittedMember, Model, Response, name_in_errors
-from bagblend._blending.out_of_bag import out_of_bag_responses
+from bagblend._blending.out_of_bag import may_skip_folds, out_of_bag_responses
 from bagblend._blending.splits import Split, weighted_rows
 from bagblend._execution import progress_bar
 from bagblend._inputs import take_columns, take_rows
@@ -69,7 +68,7 @@ class MemberPlan:
                 name, estimator, response, fit_params, refit=False, held_out=True, out_of_bag=False
             )
         refit = settings.refit or not settings.rule_learns
-        is_bag = isinstance(estimator, Bagging) and not is_pairwise(estimator)
+        is_bag = may_skip_folds(estimator) and not is_pairwise(estimator)
         out_of_bag = is_bag and settings.own_folds and settings.refit and settings.rule_learns
         return cls(name, estimator, response, fit_params, refit, settings.rule_learns, out_of_bag)
 
