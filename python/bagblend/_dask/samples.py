@@ -93,8 +93,10 @@ def _counted_rows(y: Any, weights: Any) -> NDArray[np.intp]:
     if weights is None:
         return np.arange(len(y))
     # One partition may well weigh nothing.
-    weighs = as_array(weights).astype(np.float64).any()
-    return np.flatnonzero(check_sample_weight(weights, len(y)) if weighs else [])
+    rows = np.flatnonzero(as_array(weights).astype(np.float64))
+    if len(rows):
+        check_sample_weight(weights, len(y))
+    return rows
 
 
 def _count(y: Any, weights: Any, classify: bool) -> tuple[NDArray[Any] | None, Counts]:

@@ -61,7 +61,7 @@ def as_array(values: Any) -> NDArray[Any]:
         return array
     if array.dtype == np.float64 and _is_large(array):
         objects = np.asarray(values, dtype=object)
-        if any(isinstance(x, int | np.integer) and abs(x) > 2**53 for x in objects.flat):
+        if any(isinstance(x, int | np.integer) and abs(int(x)) > 2**53 for x in objects.flat):
             return objects
     if array.dtype.kind in "US":
         objects = np.asarray(values, dtype=object)

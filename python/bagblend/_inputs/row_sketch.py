@@ -125,7 +125,7 @@ def _hash_candidates(
     if key_limit is None and n_rows <= 4 * _SIZE:
         key_limit = _ALL
     if key_limit != _ALL:
-        shape = getattr(table, "shape", ())
+        shape: tuple[int, ...] = getattr(table, "shape", ())
         key_table = table
         if len(shape) == 2 and shape[1] > _KEY_COLUMNS:
             key_table = take_columns(table, np.arange(_KEY_COLUMNS) * shape[1] // _KEY_COLUMNS)
@@ -149,7 +149,7 @@ def _limit(hashes: Hashes) -> int:
 
 def _checksum(hashes: Hashes, n_distinct: int) -> int:
     # With very few distinct rows, another table may well hold each as often, so order counts too.
-    return zlib.crc32((np.sort(hashes) if n_distinct > 16 else hashes).astype("<u4"))
+    return zlib.crc32((np.sort(hashes) if n_distinct > 16 else hashes).astype("<u4").data)
 
 
 def _column_bits(column: Column) -> Hashes:
@@ -159,7 +159,7 @@ def _column_bits(column: Column) -> Hashes:
         used = np.flatnonzero(np.bincount(column.codes[column.codes >= 0]))
         numbers = np.full(len(column.values) + 1, np.nan)
         numbers[used] = [_as_number(column.values[code]) for code in used.tolist()]
-        return _bits(numbers)[column.codes]
+        return np.asarray(_bits(numbers)[column.codes])
     return _bits(np.where(column.gaps(), np.nan, as_floats(column.values)))
 
 
@@ -174,7 +174,7 @@ def _bits(values: NDArray[Any]) -> Hashes:
     with np.errstate(over="ignore", invalid="ignore"):
         floats = np.add(as_floats(values), 0.0, dtype=np.float32)
     floats[np.isnan(floats)] = np.nan
-    bits = floats.view(np.uint32)
+    bits: Hashes = floats.view(np.uint32)
     bits ^= bits >> 19  # Round numbers differ only in their high bits.
     return bits
 
