@@ -54,7 +54,7 @@ class RowSketch:
     @classmethod
     def of(cls, data: TrainingData) -> Self:
         """Sketch the rows of positive weight."""
-        targets = _hash_rows(data.y) if data.classes is None else _hash_rows(data.classes)[data.y]
+        targets = hash_rows(data.y) if data.classes is None else hash_rows(data.classes)[data.y]
         n_rows, key_limit, hashes = _hash_candidates(data.table, targets, data.weights)
         limit = _limit(hashes)
         hashes = hashes[hashes <= limit]
@@ -64,7 +64,7 @@ class RowSketch:
 
     def overlaps(self, table: Any, y: NDArray[Any], weights: NDArray[np.float64] | None) -> bool:
         """Tell whether these rows repeat training rows more often than chance allows."""
-        n_rows, _, hashes = _hash_candidates(table, _hash_rows(y), weights, self.key_limit)
+        n_rows, _, hashes = _hash_candidates(table, hash_rows(y), weights, self.key_limit)
         hashes = hashes[hashes <= self.limit]
         distinct, counts = np.unique(hashes, return_counts=True)
         if n_rows == self.n_rows and _checksum(hashes, len(distinct)) == self.checksum:
@@ -91,8 +91,11 @@ def read_sketches(text: str) -> tuple[RowSketch, ...]:
         raise ValueError(f"The model file's row hashes are damaged ({error!r:.200}).") from error
 
 
-def _hash_rows(table: Any) -> Hashes:
-    """Hash each row of a table, or each entry of a sequence, whatever its container and dtype."""
+def hash_rows(table: Any) -> Hashes:
+    """Hash each row of a table, or each entry of a sequence, whatever its container and dtype.
+
+    Saved sketches and fitted encoders hold these hashes, so they must never change.
+    """
     if hasattr(table, "tocsr"):
         rows = table.tocsr(copy=True)
         rows.sum_duplicates()
@@ -129,13 +132,13 @@ def _hash_candidates(
         key_table = table
         if len(shape) == 2 and shape[1] > _KEY_COLUMNS:
             key_table = take_columns(table, np.arange(_KEY_COLUMNS) * shape[1] // _KEY_COLUMNS)
-        keys = (_hash_rows(key_table) + _mix(targets))[rows]
+        keys = (hash_rows(key_table) + _mix(targets))[rows]
         key_limit = _limit(keys) if key_limit is None else key_limit
         rows = rows[keys <= key_limit]
     if not len(rows):
         return n_rows, key_limit, targets[:0]
     chosen = table if len(rows) == len(targets) else take_rows(table, rows)
-    return n_rows, key_limit, _mix(_hash_rows(chosen) + _mix(targets[rows]))
+    return n_rows, key_limit, _mix(hash_rows(chosen) + _mix(targets[rows]))
 
 
 def _limit(hashes: Hashes) -> int:

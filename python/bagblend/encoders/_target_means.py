@@ -20,7 +20,7 @@ from bagblend._inputs import (
     take_columns,
     take_rows,
 )
-from bagblend._inputs.row_sketch import Hashes, _hash_rows
+from bagblend._inputs.row_sketch import Hashes, hash_rows
 from bagblend._parameters import check_choice
 from bagblend.encoders._base import Encoder
 from bagblend.encoders._statistics import FOLDS, Rows, Statistics
@@ -211,12 +211,12 @@ def _keys(
     """Yield a key per row for each set of columns."""
     single = {}
     for column in set().union(*described):
-        single[column] = _hash_rows(values[:, [column]])
+        single[column] = hash_rows(values[:, [column]])
         # Even one row says much about a rare value, which a hash lets us count without keeping.
         unlisted = np.flatnonzero(values[:, column] == _core.UNSEEN_CATEGORY)
         if len(unlisted):
             cells = take_rows(take_columns(table, np.array([column])), unlisted)
-            single[column][unlisted] += _hash_rows(cells)
+            single[column][unlisted] += hash_rows(cells)
     for columns in described:
         yield columns, reduce(lambda key, own: key * _ODD + own, map(single.__getitem__, columns))
 
