@@ -1,7 +1,16 @@
 """Exact, fast bagging and blending on a C++ core."""
 
 from bagblend import diagnostics, encoders, kernels, plot, rules
-from bagblend._bagging import BaggingClassifier, BaggingRegressor, Blocks, load
+from bagblend._bagging import (
+    BaggingClassifier,
+    BaggingRegressor,
+    Blocks,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    load,
+)
 from bagblend._blending import BlendingClassifier, BlendingRegressor
 from bagblend._execution import build_info
 from bagblend._learners import (
@@ -20,7 +29,11 @@ __all__ = [
     "BlendingClassifier",
     "BlendingRegressor",
     "Blocks",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
     "PocketClassifier",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
     "StumpClassifier",
     "StumpRegressor",
     "TreeClassifier",

@@ -119,11 +119,19 @@ def pocket_margins(bag: Bag, member: int, features: _Features, threads: int) -> 
 def stump(*, criterion: Literal["gini", "entropy", "error", "squared_error"]) -> Learner: ...
 def tree(
     *,
-    criterion: Literal["gini", "entropy", "squared_error"],
-    max_depth: int | None,
-    min_samples_split: int | float,
-    min_samples_leaf: int | float,
-    max_features: int | float | Literal["sqrt", "log2"] | None,
+    criterion: str,
+    max_depth: int | None = None,
+    min_samples_split: int | float = 2,
+    min_samples_leaf: int | float = 1,
+    max_features: int | float | Literal["sqrt", "log2"] | None = None,
+    random_thresholds: bool = False,
+    class_weight: list[float] | Literal["balanced"] | None = None,
+    max_leaf_nodes: int | None = None,
+    min_impurity_decrease: float = 0.0,
+    min_weight_fraction_leaf: float = 0.0,
+    ccp_alpha: float = 0.0,
+    monotonic_cst: list[int] = ...,
+    count_repeats: bool = True,
 ) -> Learner: ...
 
 class TreeNode:
@@ -136,6 +144,12 @@ class TreeNode:
     outputs: list[tuple[int, float]]
 
 def describe_tree(bag: Bag, member: int) -> list[TreeNode]: ...
+def tree_arrays(bag: Bag, member: int) -> dict[str, NDArray[Any]]:
+    """The fields of the nodes and of their statistics, and (nodes, outputs) values."""
+
+def apply(bag: Bag, features: _Features, threads: int) -> NDArray[np.uint32]: ...
+def decision_paths(bag: Bag, leaves: ArrayLike) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The nodes passed, where each row's start, and where each member's numbers start."""
 
 # Bags
 

@@ -24,7 +24,9 @@ from bagblend._bagging.warm_start import check_warm_start
 from bagblend._dask import in_memory, on_samples
 from bagblend._execution import RandomState, native_threads, progress_bar, resolve_seed
 from bagblend._explanation import Explainable
+from bagblend._inputs.training import TrainingData
 from bagblend._learners import is_native
+from bagblend._learners.tree_arrays import paths_to
 from bagblend._members import routing_enabled
 from bagblend._parameters import check_count, check_flag, is_integer
 from bagblend._scoring import Scoring
@@ -45,6 +47,8 @@ class Bagging(Explainable, metaclass=ABCMeta):
     _default_estimator: ClassVar[type]
     #: The attribute that holds the out-of-bag estimates.
     _oob_attribute: ClassVar[str]
+    #: Whether a model file should open as a forest with scikit-learn's parameters.
+    _is_forest: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -157,6 +161,57 @@ class Bagging(Explainable, metaclass=ABCMeta):
         self._model = self._members.with_blend(blend)
         return self
 
+    @in_memory
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Return the leaf that each row reaches in each native stump or tree.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to place.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_members) or (n_rows, n_members, n_outputs)
+            Nodes of the members' ``tree_``.
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> bag = bb.BaggingRegressor(n_estimators=3, bootstrap=False).fit([[0], [1]], [5, 7])
+        >>> bag.apply([[2]]).tolist()
+        [[2, 2, 2]]
+        """
+        return self._predict(self._members.leaves, "predict", X, {})
+
+    def decision_path(self, X: Any) -> tuple[Any, NDArray[np.intp]]:
+        """Return the nodes that each row passes in each native stump or tree.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to follow.
+
+        Returns
+        -------
+        paths : sparse matrix of shape (n_rows, n_nodes)
+            1 for each node on a row's paths.
+        starts : ndarray of shape (n_members + 1,)
+            Member t's nodes are the columns from ``starts[t]`` up to ``starts[t + 1]``.
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> bag = bb.BaggingRegressor(n_estimators=2, bootstrap=False).fit([[0], [1]], [5, 7])
+        >>> paths, starts = bag.decision_path([[2]])
+        >>> paths.toarray().tolist(), starts.tolist()
+        ([[1, 0, 1, 1, 0, 1]], [0, 3, 6])
+        """
+        leaves, bag = self.apply(X), self._members.native_bag
+        if bag is None:
+            raise ValueError("decision_path needs one output. Fit a bag for each output.")
+        return paths_to(bag, leaves)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write a bag of native members to a model file, for `bagblend.load` or for C++.
 
@@ -171,7 +226,9 @@ class Bagging(Explainable, metaclass=ABCMeta):
                 f"A model file holds only native members, not {type(self.estimator_).__name__}. "
                 "Save this bag with pickle or skops."
             )
-        metadata = Metadata(self.get_params(deep=False), self._classes, self._out_of_bag())
+        metadata = Metadata(
+            self.get_params(deep=False), self._classes, self._out_of_bag(), self._is_forest
+        )
         _core.save(with_metadata(bags, metadata, self._input_metadata()), path)
 
     def set_params(self, **params: Any) -> Self:
@@ -193,8 +250,8 @@ class Bagging(Explainable, metaclass=ABCMeta):
         scorer = check_oob_score(self.oob_score, data)
         keeps_seed = earlier is not None and not is_integer(self.random_state)
         request = FitRequest(
-            kind.template(estimator),
-            data,
+            self._template(estimator),
+            self._data_for_members(data),
             self._sampling_parameters().to_core(data),
             self._members.plan.seed if keeps_seed else resolve_seed(self.random_state),
             range(0 if earlier is None else len(earlier), self.n_estimators),
@@ -252,6 +309,11 @@ class Bagging(Explainable, metaclass=ABCMeta):
         """Return the estimator of which the members are copies."""
         return self._default_estimator() if self.estimator is None else self.estimator
 
+    def _template(self, estimator: Any) -> Any:
+        """Return `_member_estimator` as an object that the user does not hold."""
+        own = estimator is not self.estimator
+        return estimator if own else self._kind_of_members(estimator).template(estimator)
+
     def _sampling_parameters(self) -> SamplingParameters:
         return SamplingParameters(
             self.max_samples,
@@ -260,6 +322,10 @@ class Bagging(Explainable, metaclass=ABCMeta):
             self.bootstrap_features,
             self.sampling,
         )
+
+    def _data_for_members(self, data: TrainingData) -> TrainingData:
+        """Return the data from which the members are drawn; ``data`` itself is what is scored."""
+        return data
 
     def _wants_groups(self, y: NDArray[Any], groups: NDArray[np.int32]) -> bool:
         """Tell whether an ensemble that holds this bag should hand its groups on."""

@@ -147,6 +147,10 @@ class FittedMembers(ABC):
     def member_outputs(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         """Return (n_rows, n_members), with a last axis for classes or for several outputs."""
 
+    def leaves(self, table: Any, n_jobs: int | None) -> NDArray[np.intp]:
+        """Return the node that each row reaches in each member."""
+        raise ValueError("Only native stumps and trees have leaves. Ask each of estimators_.")
+
     @abstractmethod
     def out_of_bag(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         """Return the training rows' out-of-bag estimates, shaped as one member's output."""

@@ -40,6 +40,7 @@ class Metadata:
     parameters: Mapping[str, Any]
     classes: NDArray[Any] | None
     out_of_bag: OutOfBag | None
+    is_forest: bool
 
 
 def with_metadata(
@@ -59,6 +60,12 @@ def with_metadata(
     record: dict[str, Any] = {"parameters": parameters}
     if metadata.classes is not None:
         record["label_dtype"] = _label_dtype(metadata.classes, first.schema.labels)
+    if metadata.is_forest:
+        weights = given.get("class_weight")
+        if isinstance(weights, Mapping):
+            labels = [] if metadata.classes is None else metadata.classes.tolist()
+            weights = [weights.get(label) for label in labels]
+        record["forest"] = {"class_weight": weights}
     arrays = {}
     if results is not None:
         arrays = {
@@ -81,7 +88,13 @@ def read_metadata(bags: Sequence[_core.Bag]) -> Metadata:
             labels = first.schema.labels or list(range(first.n_classes))
             classes = _restore_labels(labels, record.get("label_dtype"))
         parameters = _checked(record.get("parameters", {}), classify=first.n_classes > 0)
-        return Metadata(parameters, classes, _read_out_of_bag(first, len(bags)))
+        if "forest" in record and classes is not None:
+            weights = record["forest"]["class_weight"]
+            if isinstance(weights, list):
+                pairs = zip(classes.tolist(), weights, strict=True)
+                weights = {label: float(weight) for label, weight in pairs if weight is not None}
+            parameters["class_weight"] = weights
+        return Metadata(parameters, classes, _read_out_of_bag(first, len(bags)), "forest" in record)
     except _DAMAGE as error:
         raise ValueError(f"The model file's metadata is damaged ({error!r:.200}).") from error
 

@@ -119,6 +119,9 @@ class NativeMembers(FittedMembers):
         outputs = self._run(_core.Bag.member_outputs, table, n_jobs)
         return outputs.reshape(len(outputs), len(self), *self.output_shape)
 
+    def leaves(self, table: Any, n_jobs: int | None) -> NDArray[np.intp]:
+        return self._run(_core.apply, table, n_jobs).astype(np.intp)
+
     def out_of_bag(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         features, threads = self.prepare(table), native_threads(n_jobs)
         estimates = _for_each_output(_core.Bag.out_of_bag, self.bags, features, threads)

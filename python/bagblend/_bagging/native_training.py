@@ -72,7 +72,7 @@ def _fit(
     for dataset in datasets:
         bag = _core.fit_bag(
             dataset,
-            request.estimator._core_learner(),
+            request.estimator._core_learner(request.data.classes),
             members=len(members),
             seed=request.seed,
             sampling=request.sampling,

@@ -1,6 +1,6 @@
 """Trains a bag on a Dask collection: each range of members bags from a sample of all of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import dask
 from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 from sklearn import config_context, get_config
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.utils import gen_even_slices, get_tags
 
 from bagblend import _core
@@ -44,7 +44,7 @@ def fit_on_samples(
     # The options are checked on a made-up row, before the collection is read.
     data = bag._read_training_data(take_rows(example, slice(1)), [0], None)
     sampling, seed = parameters.to_core(data), resolve_seed(bag.random_state)
-    template, voting = kind.template(estimator), bag._resolve_voting(estimator)
+    template, voting = bag._template(estimator), bag._resolve_voting(estimator)
     routed = bag._route("fit", params)
     if is_native(estimator):
         estimator._core_learner()
@@ -65,7 +65,9 @@ def fit_on_samples(
     data = replace(data, table=None, classes=census.classes)
     request = FitRequest(template, data, parameters.to_core(data), seed, range(0), voting, routed)
     plan = _plan_without_rows(request, size)
-    trainer = dask.delayed(_Trainer(kind, request, plan, get_config()), traverse=False)
+    trainer = dask.delayed(
+        _Trainer(kind, request, plan, get_config(), clone(bag)._data_for_members), traverse=False
+    )
     columns = trainer.columns(samples[-1]) if is_native(estimator) else None
     tasks_per_sample = -(-_count_threads(X) // n_samples)
     tasks = []
@@ -90,6 +92,7 @@ class _Trainer:
     request: FitRequest
     plan: _core.SamplingPlan
     config: Mapping[str, Any]
+    data_for_members: Callable[[TrainingData], TrainingData]
 
     def columns(self, sample: Rows) -> Columns:
         return Columns.find(self._read(sample))[0]
@@ -98,7 +101,7 @@ class _Trainer:
         return RowSketch.of(self._read(sample))
 
     def train(self, sample: Rows, columns: Columns | None, start: int, stop: int) -> FittedMembers:
-        data, members = self._read(sample), range(start, stop)
+        data, members = self.data_for_members(self._read(sample)), range(start, stop)
         request = replace(self.request, data=data, members=members, columns=columns)
         with config_context(**self.config):
             fitted = self.kind.train(request, None, 1, None)

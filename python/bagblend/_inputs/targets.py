@@ -138,6 +138,11 @@ def _one_entry_a_row(y: Any, n_rows: int, multi_output: bool) -> NDArray[Any]:
         raise ValueError("y is a sparse matrix. Convert it with y.toarray().")
     values = as_array(y)
     if values.ndim != 1 and not (multi_output and values.ndim == 2 and values.shape[1] > 1):
+        if values.ndim == 2 and values.shape[1] > 1:
+            raise ValueError(
+                f"y should be a 1d array, but has {values.shape[1]} columns. Fit a model for each, "
+                "as sklearn.multioutput.MultiOutputClassifier and MultiOutputRegressor do."
+            )
         values = column_or_1d(values, warn=True)
     if len(values) != n_rows:
         raise ValueError(

@@ -1,6 +1,7 @@
 """What all native learners share. A learner alone is a bag of one."""
 
 from abc import ABCMeta, abstractmethod
+from collections.abc import Mapping
 from functools import cache
 from inspect import signature
 from typing import Any, Self
@@ -27,8 +28,13 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
     _takes_categories = False
 
     @abstractmethod
-    def _core_learner(self) -> _core.Learner:
-        """Check the parameters and return them as the core takes them."""
+    def _core_learner(self, classes: NDArray[Any] | None = None) -> _core.Learner:
+        """Check the parameters and return them as the core takes them, for these labels."""
+
+    def _restore_parameters(self, saved: Mapping[str, Any], classes: NDArray[Any] | None) -> None:
+        """Take the parameters that a model file records."""
+        known = _parameter_names(type(self))
+        self.set_params(**{name: saved[name] for name in saved if name in known})
 
     @in_memory
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -53,9 +59,9 @@ class NativeLearner(Estimator, metaclass=ABCMeta):
         >>> bb.StumpClassifier().fit([[0], [1]], ["no", "yes"]).classes_.tolist()
         ['no', 'yes']
         """
-        learner = self._core_learner()
         with self._all_or_nothing():
             data = self._check_training_data(self._check_table(X, reset=True), y, sample_weight)
+            learner = self._core_learner(data.classes)
             [dataset] = make_datasets(data, self)
             seed = resolve_seed(self.random_state)
             bag = _core.fit_alone(dataset, learner, seed, native_threads(None))

@@ -15,7 +15,7 @@ from bagblend._learners.tree_parameters import core_tree, from_saved
 class _Tree(SplittingLearner):
     _criteria: ClassVar[tuple[str, ...]]
     # Whether a row counts toward the min_samples limits as often as a bag drew it, or once.
-    _count_repeats: ClassVar[bool] = True
+    _count_repeats = True
 
     def _core_learner(self, classes: NDArray[Any] | None = None) -> _core.Learner:
         return core_tree(vars(self), self._criteria, classes, self._count_repeats)

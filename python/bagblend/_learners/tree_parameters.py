@@ -34,7 +34,7 @@ def core_tree(
         min_samples_leaf=checked(check_count_or_fraction, "min_samples_leaf"),
         max_features=optional(_check_max_features, "max_features"),
         random_thresholds=checked(check_choice, "splitter", ("best", "random")) == "random",
-        class_weight=optional(_check_class_weight, "class_weight", classes),
+        class_weight=optional(check_class_weight, "class_weight", classes),
         max_leaf_nodes=optional(check_count, "max_leaf_nodes", 2),
         min_impurity_decrease=checked(_check_number, "min_impurity_decrease"),
         min_weight_fraction_leaf=checked(_check_number, "min_weight_fraction_leaf"),
@@ -76,9 +76,10 @@ def _check_number(name: str, value: Any) -> float:
     return float(value)
 
 
-def _check_class_weight(
+def check_class_weight(
     name: str, value: Any, classes: NDArray[Any] | None
 ) -> list[float] | str | None:
+    """Return "balanced", a weight per class, or None if all are equal."""
     if isinstance(value, str) and value == "balanced":
         return value
     if not isinstance(value, Mapping):

@@ -58,4 +58,5 @@ def learn_blend(
         link=fitted.link_,
         weights=fitted._raw_weights_,
         intercept=np.atleast_1d(fitted.intercept_) if np.any(fitted.intercept_) else None,
+        floor=fitted._floor,
     )
