@@ -1,6 +1,7 @@
 """A tree's options mean what they do in scikit-learn, and each picks the best legal split."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import xlogy
@@ -271,3 +272,44 @@ def test_the_options_survive_saving(tmp_path):
 def test_a_bad_option_is_refused_by_name(tree, message):
     with pytest.raises(ValueError, match=message):
         tree.fit([[0], [1], [2]], [-1, 0, 1])
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+def test_the_pruning_path_is_that_of_scikit_learn_and_each_step_prunes(criterion):
+    X, y, weights = make_data(criterion)
+    tree = make_tree(criterion, min_samples_leaf=8, ccp_alpha=1.0)
+    path = tree.cost_complexity_pruning_path(X, y, weights)
+    kind = DecisionTreeClassifier if criterion in CLASS_CRITERIA else DecisionTreeRegressor
+    theirs = kind(criterion=criterion, min_samples_leaf=8, random_state=0)
+    expected = theirs.cost_complexity_pruning_path(X, y, weights)
+    assert path.ccp_alphas == pytest.approx(expected.ccp_alphas)
+    assert path.impurities == pytest.approx(expected.impurities)
+    leaves = [
+        tree.set_params(ccp_alpha=alpha).fit(X, y, weights).get_n_leaves()
+        for alpha in path.ccp_alphas
+    ]
+    assert np.all(np.diff(leaves) < 0)
+    assert leaves[-1] == 1
+
+
+@pytest.mark.parametrize("options", [{"criterion": "poisson"}, {"monotonic_cst": [1]}])
+def test_a_pruning_path_is_refused_where_the_tree_lacks_its_impurities(options):
+    with pytest.raises(ValueError, match="ccp_alpha still"):
+        bb.TreeRegressor(**options).cost_complexity_pruning_path([[0], [1]], [1, 2])
+
+
+def test_an_unordered_category_cannot_be_constrained():
+    X = pd.DataFrame({"size": pd.Categorical(list("slmslm"), categories=list("sml"))})
+    tree, y = bb.TreeRegressor(monotonic_cst=[1]), [1, 3, 2] * 2
+    with pytest.raises(ValueError, match="no order"):
+        tree.fit(X, y)
+    ordered = X.assign(size=X["size"].cat.as_ordered())
+    assert tree.fit(ordered, y).predict(ordered).tolist() == y
+
+
+def test_extra_trees_split_on_the_means_of_categories():
+    rng = np.random.default_rng(0)
+    codes, means = rng.integers(100, size=3000), rng.normal(size=100)
+    X = pd.DataFrame({"kind": pd.Categorical(codes)})
+    bag = bb.BaggingRegressor(bb.TreeRegressor(max_depth=4, splitter="random"), 10, random_state=0)
+    assert bag.fit(X, means[codes]).score(X, means[codes]) > 0.9

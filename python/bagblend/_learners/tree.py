@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Bunch
 
 from bagblend import _core
+from bagblend._dask import in_memory
 from bagblend._estimator import Regressor
 from bagblend._execution import RandomState
+from bagblend._learners.pruning import pruning_path
 from bagblend._learners.splitting import SplittingClassifier, SplittingLearner
 from bagblend._learners.tree_parameters import core_tree, from_saved
 
@@ -16,6 +19,43 @@ class _Tree(SplittingLearner):
     _criteria: ClassVar[tuple[str, ...]]
     # Whether a row counts toward the min_samples limits as often as a bag drew it, or once.
     _count_repeats = True
+
+    @in_memory
+    def cost_complexity_pruning_path(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Bunch:
+        """Grow an unpruned copy of this tree, and find where ``ccp_alpha`` starts to change it.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The features.
+        y : array-like of shape (n_rows,)
+            The labels or targets.
+        sample_weight : array-like of shape (n_rows,), optional
+            Real weights, none negative.
+
+        Returns
+        -------
+        Bunch
+            ``ccp_alphas`` holds 0 and then each value at which a branch is pruned, ascending.
+            ``impurities`` holds the leaves' total impurity from each of those on.
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> X, y = [[1], [2], [3], [4]], [0.0, 2.0, 8.0, 8.0]
+        >>> bb.TreeRegressor().cost_complexity_pruning_path(X, y).ccp_alphas.tolist()
+        [0.0, 0.5, 12.25]
+        """
+        tree = self._unfitted_copy().set_params(ccp_alpha=0.0)
+        if tree.criterion == "poisson" or tree.monotonic_cst is not None:
+            raise ValueError(
+                "A tree with criterion='poisson' or monotonic_cst does not keep the impurities "
+                "that a pruning path needs. ccp_alpha still prunes it: search a grid of values."
+            )
+        alphas, impurities = pruning_path(tree.fit(X, y, sample_weight).tree_)
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
 
     def _core_learner(self, classes: NDArray[Any] | None = None) -> _core.Learner:
         return core_tree(vars(self), self._criteria, classes, self._count_repeats)
