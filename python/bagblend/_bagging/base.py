@@ -44,6 +44,8 @@ class Bagging(Explainable, metaclass=ABCMeta):
     # As in scikit-learn's bagging, routed weights arrive unasked and routed groups do not.
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": False}
 
+    estimator_: Any
+
     _default_estimator: ClassVar[type]
     #: The attribute that holds the out-of-bag estimates.
     _oob_attribute: ClassVar[str]

@@ -38,7 +38,9 @@ class Forest(Bagging):
 
     def _store(self, arguments: Mapping[str, Any]) -> None:
         """Keep the constructor's arguments as attributes."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _member_estimator(self) -> Any:
         parameters = {name: getattr(self, name) for name in TREE_PARAMETERS}

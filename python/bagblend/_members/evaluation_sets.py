@@ -48,6 +48,7 @@ def change_evaluation_sets(
         return (tables(index, value[0]), labels(index, value[1])) if is_pair else value
 
     def changed(keyword: str, value: Any) -> Any:
+        change: Change
         if keyword == _PAIRS:
             change, several = pair, isinstance(value, list)
         elif keyword in _PER_ROW:
