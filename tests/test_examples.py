@@ -17,6 +17,7 @@ CLAIMS = {
     "three_stumps": "vote.score(X, y) == 1 and best_stump.score(X, y) < 0.85",
     "wide_margin": "vote_gap < member_gap / 2",
     "variance_cut": "variances[1] < variances[0] / 3 and variances[3] > variances[2] / 2",
+    "quantiles": "0.87 < coverage < 0.93 and high[-1] - low[-1] > 4 * (high[20] - low[20])",
     "blending_rules": "min(scores[name] for name in rules) > scores['stump']",
 }
 

@@ -36,7 +36,8 @@ def test_the_signature_is_scikit_learns(name):
         ]
         for home in (bb, ensemble)
     )
-    assert ours == theirs
+    added = [("keep_targets", inspect.Parameter.KEYWORD_ONLY, False)] if "Regressor" in name else []
+    assert ours == theirs + added
 
 
 @each_forest

@@ -259,6 +259,7 @@ class Bagging(Explainable, metaclass=ABCMeta):
             range(0 if earlier is None else len(earlier), self.n_estimators),
             self._resolve_voting(estimator),
             self._route("fit", params),
+            keep_targets=self._resolve_keep_targets(estimator),
         )
         if scorer and takes_every_row(request.sampling):
             raise ValueError(
@@ -315,6 +316,10 @@ class Bagging(Explainable, metaclass=ABCMeta):
         """Return `_member_estimator` as an object that the user does not hold."""
         own = estimator is not self.estimator
         return estimator if own else self._kind_of_members(estimator).template(estimator)
+
+    def _resolve_keep_targets(self, estimator: Any) -> bool:
+        """Tell whether the members are to keep their targets, for quantiles."""
+        return False
 
     def _sampling_parameters(self) -> SamplingParameters:
         return SamplingParameters(

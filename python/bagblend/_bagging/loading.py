@@ -66,6 +66,8 @@ def _as_estimator(bags: list[_core.Bag]) -> BaggingClassifier | BaggingRegressor
     known = estimator.get_params(deep=False)
     given = vars(SamplingParameters.from_core(bag.plan.sampling)) | dict(metadata.parameters)
     estimator.set_params(**{name: given[name] for name in given if name in known})
+    if _core.keeps_targets(bag):
+        estimator.set_params(keep_targets=True)
     estimator._set_out_of_bag(metadata.out_of_bag)
     estimator.estimator_ = learner._unfitted_copy()
     estimator._restore_inputs(bag)

@@ -29,6 +29,7 @@ class FitRequest:
     params: Mapping[str, Any]
     #: How native members must read the table, if they will join others.
     columns: Columns | None = None
+    keep_targets: bool = False
 
     def plan(self) -> _core.SamplingPlan:
         """Return the plan from which the members' samples are drawn."""

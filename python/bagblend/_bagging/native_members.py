@@ -112,6 +112,13 @@ class NativeMembers(FittedMembers):
     def decision_function(self, table: Any, n_jobs: int | None, **params: Any) -> NDArray[Any]:
         return as_decision(self._run(_core.Bag.predict_scores, table, n_jobs, **params))
 
+    def predict_quantiles(
+        self, table: Any, n_jobs: int | None, quantiles: Sequence[float]
+    ) -> NDArray[Any]:
+        """Return (n_rows, n_quantiles), with a middle axis for several outputs."""
+        values = self._run(partial(_core.predict_quantiles, quantiles=quantiles), table, n_jobs)
+        return np.moveaxis(values, 1, -1)
+
     def member_votes(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         return self._run(_core.Bag.member_votes, table, n_jobs)
 

@@ -78,6 +78,7 @@ def _fit(
             sampling=request.sampling,
             voting=request.voting,
             first_member=members.start,
+            keep_targets=request.keep_targets,
             threads=native_threads(n_jobs),
             on_progress=None if on_progress is None else report,
         )

@@ -140,6 +140,8 @@ class RandomForestRegressor(ForestRegressor):
     monotonic_cst : array-like of shape (n_columns,), optional
         1 where the prediction may only rise with a column, -1
         where it may only fall, and 0 elsewhere.
+    keep_targets : bool, default=False
+        Keep the training targets in the leaves, for `predict_quantiles`.
 
     Examples
     --------
@@ -172,5 +174,6 @@ class RandomForestRegressor(ForestRegressor):
         ccp_alpha: float = 0.0,
         max_samples: int | float | None = None,
         monotonic_cst: ArrayLike | None = None,
+        keep_targets: bool = False,
     ) -> None:
         self._store(locals())

@@ -4,14 +4,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
 from bagblend._bagging.intervals import jackknife_intervals
+from bagblend._bagging.quantiles import predict_quantiles
+from bagblend._bagging.sampling import Blocks
 from bagblend._dask import per_partition
 from bagblend._estimator import Regressor
-from bagblend._learners import TreeRegressor
+from bagblend._execution import RandomState
+from bagblend._learners import TreeRegressor, is_native
+from bagblend._parameters import check_flag
+from bagblend._scoring import Scoring
 from bagblend.rules._outputs import Numbers, Outputs
 
 
@@ -39,6 +44,8 @@ class BaggingRegressor(Regressor, Bagging):
     oob_score : bool, str or callable, default=False
         Score each row with the members that left it out. True is R². Also takes a scikit-learn
         metric's name, a scorer, or a function ``metric(y_true, y_pred)``.
+    keep_targets : bool, default=False
+        Keep the training targets in the leaves of native trees or stumps, for `predict_quantiles`.
     warm_start : bool, default=False
         Keep the fitted members and add to them. The result equals fitting all at once.
     n_jobs : int, optional
@@ -76,6 +83,39 @@ class BaggingRegressor(Regressor, Bagging):
     _default_estimator = TreeRegressor
     _oob_attribute = "oob_prediction_"
 
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 100,
+        *,
+        max_samples: int | float | None = None,
+        max_features: int | float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        sampling: str | Blocks = "uniform",
+        oob_score: bool | Scoring = False,
+        keep_targets: bool = False,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(
+            estimator,
+            n_estimators,
+            max_samples=max_samples,
+            max_features=max_features,
+            bootstrap=bootstrap,
+            bootstrap_features=bootstrap_features,
+            sampling=sampling,
+            oob_score=oob_score,
+            warm_start=warm_start,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.keep_targets = keep_targets
+
     @per_partition
     def predict(self, X: Any, **params: Any) -> NDArray[np.float64]:
         """Return the members' mean prediction, or their blend after `fit_weights`.
@@ -109,6 +149,35 @@ class BaggingRegressor(Regressor, Bagging):
         return self._predict(self._members.member_outputs, "predict", X, {})
 
     @per_partition
+    def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> NDArray[np.float64]:
+        """Return quantiles of each row's target, as in Meinshausen's quantile regression forest.
+
+        Each training target is weighted by its share of the leaves that the row reaches. The bag
+        must have been fitted with ``keep_targets=True``.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The rows to predict.
+        quantiles : float or array-like of shape (n_quantiles,)
+            From 0 to 1, in any order. A single number drops the result's last axis.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_quantiles) or (n_rows, n_outputs, n_quantiles)
+            For each quantile, the smallest training target whose cumulative share reaches it.
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> X, y = [[0]] * 5 + [[1]] * 5, [1, 2, 3, 4, 5, 10, 20, 30, 40, 50]
+        >>> bag = bb.BaggingRegressor(keep_targets=True, random_state=0).fit(X, y)
+        >>> bag.predict_quantiles([[0], [1]], [0.05, 0.5, 0.95]).tolist()
+        [[1.0, 3.0, 5.0], [10.0, 30.0, 50.0]]
+        """
+        return self._predict(partial(predict_quantiles, self._members, quantiles), "predict", X, {})
+
+    @per_partition
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
         """Return jackknife+-after-bootstrap intervals (Kim, Xu and Barber, 2020), with no refit.
 
@@ -137,6 +206,15 @@ class BaggingRegressor(Regressor, Bagging):
         if self._members.output_shape:
             raise ValueError("Weights are learned for one output. Fit a bag for each output.")
         return Numbers(self.predict_members(X), n_jobs=self.n_jobs)
+
+    def _resolve_keep_targets(self, estimator: Any) -> bool:
+        keep = check_flag("keep_targets", self.keep_targets)
+        if keep and not is_native(estimator):
+            raise ValueError(
+                "keep_targets needs TreeRegressor or StumpRegressor from bagblend, not "
+                f"{type(estimator).__name__}. Bag one of those, or use predict_interval."
+            )
+        return keep
 
     def _resolve_voting(self, estimator: Any) -> str:
         return "soft"

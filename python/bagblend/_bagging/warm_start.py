@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagblend._bagging.members import FitRequest, FittedMembers
+from bagblend._bagging.quantiles import keeps_targets
 
 
 def check_warm_start(
@@ -46,6 +47,8 @@ def _change(
             return "the number of outputs in y"
     elif not np.array_equal(data.classes, classes):
         return "the set of classes"
+    if request.keep_targets != keeps_targets(earlier):
+        return "keep_targets"
     if request.seed != earlier.plan.seed:
         return "random_state"
     if request.plan() != earlier.plan:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def example_output(model: Any, method: str) -> NDArray[Any]:
+def example_output(model: Any, method: str, /, *args: Any, **params: Any) -> NDArray[Any]:
     """Return an array like the fitted model's answer for one row."""
     classes: NDArray[Any] | None = getattr(model, "classes_", None)
     if method == "predict_members":
@@ -18,6 +18,9 @@ def example_output(model: Any, method: str) -> NDArray[Any]:
     if method == "_shapley_values":
         one = example_output(model, "predict" if classes is None else "predict_proba")
         return one[:, np.newaxis].repeat(model.n_features_in_, axis=1)
+    if method == "predict_quantiles":
+        quantiles = args[0] if args else params["quantiles"]
+        return np.zeros(example_output(model, "predict").shape + np.shape(quantiles))
     if classes is None:
         value = np.zeros((1, *getattr(model._model, "output_shape", ())))
         return np.stack([value, value], axis=-1) if method == "predict_interval" else value

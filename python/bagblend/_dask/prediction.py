@@ -27,7 +27,7 @@ class Predictor:
     ) -> None:
         # Fitting replaces attributes, so a shallow copy keeps a later fit out of this graph.
         self.model, self.method, self.args, self.params = copy(model), method, args, params
-        self.example = example_output(model, method)
+        self.example = example_output(model, method, *args, **params)
 
     def array(self, rows: Any) -> NDArray[Any]:
         """Return what the method does, for any number of rows."""

@@ -45,7 +45,7 @@ def fit_on_samples(
     data = bag._read_training_data(take_rows(example, slice(1)), [0], None)
     sampling, seed = parameters.to_core(data), resolve_seed(bag.random_state)
     template, voting = bag._template(estimator), bag._resolve_voting(estimator)
-    routed = bag._route("fit", params)
+    routed, keep_targets = bag._route("fit", params), bag._resolve_keep_targets(estimator)
     if is_native(estimator):
         estimator._core_learner()
 
@@ -64,6 +64,7 @@ def fit_on_samples(
 
     data = replace(data, table=None, classes=census.classes)
     request = FitRequest(template, data, parameters.to_core(data), seed, range(0), voting, routed)
+    request = replace(request, keep_targets=keep_targets)
     plan = _plan_without_rows(request, size)
     trainer = dask.delayed(
         _Trainer(kind, request, plan, get_config(), clone(bag)._data_for_members), traverse=False
