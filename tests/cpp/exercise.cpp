@@ -1,5 +1,6 @@
 #include "exercise.hpp"
 
+#include <array>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -26,6 +27,9 @@ std::uint32_t digest(const Bag& bag, const Features& features, const Execution& 
     record(bag.predict_probabilities(features, execution));
     record(bag.predict_scores(features.slice(0, 1), execution));
     record(bag.member_votes(features, execution));
+  }
+  if (keeps_targets(bag) && bag.blend().link == Link::average) {
+    record(predict_quantiles(bag, features, std::array{0.0, 0.3, 1.0}, execution));
   }
   record(bag.member_outputs(features, execution));
   results.put_array(bag.feature_importances());
