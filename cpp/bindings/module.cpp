@@ -15,6 +15,7 @@ void bind_tree_description(pybind11::module_& module);
 void bind_explanation(pybind11::module_& module);
 void bind_quantiles(pybind11::module_& module);
 void bind_tree(pybind11::module_& module);
+void bind_export(pybind11::module_& module);
 
 }  // namespace bagblend::bindings
 
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   bind_stump(module);
   bind_tree_description(module);
   bind_tree(module);
+  bind_export(module);
   bind_explanation(module);
   bind_quantiles(module);
 }

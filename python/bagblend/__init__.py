@@ -1,6 +1,6 @@
 """Exact, fast bagging and blending on a C++ core."""
 
-from bagblend import diagnostics, encoders, kernels, plot, rules
+from bagblend import diagnostics, encoders, export, kernels, plot, rules
 from bagblend._bagging import (
     BaggingClassifier,
     BaggingRegressor,
@@ -41,6 +41,7 @@ __all__ = [
     "build_info",
     "diagnostics",
     "encoders",
+    "export",
     "kernels",
     "load",
     "plot",

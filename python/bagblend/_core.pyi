@@ -265,3 +265,9 @@ def fold_grams(
     threads: int,
 ) -> _Floats:
     """Each fold's weighted Gram matrix of the columns [scale × values − basis @ lines, basis]."""
+
+class BlendTerms:
+    def __init__(self, bag: Bag) -> None: ...
+    def leaf_amounts(self, member: int) -> tuple[float, NDArray[np.float64]]: ...
+
+def tree_splits(bag: Bag, member: int) -> dict[str, NDArray[Any]]: ...

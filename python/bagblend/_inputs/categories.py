@@ -54,9 +54,9 @@ def require_real_categories(column: Categorical, title: str) -> None:
     if not all(issubclass(found, str) for found in set(map(type, column.values))):
         texts = {value for value in column.values if isinstance(value, str)}
         for value in column.values:
-            if not isinstance(value, str) and _as_text(value) in texts:
+            if not isinstance(value, str) and as_text(value) in texts:
                 raise ValueError(
-                    f"{title} holds both {value!r} and {_as_text(value)!r}. Convert it to one "
+                    f"{title} holds both {value!r} and {as_text(value)!r}. Convert it to one "
                     "type: text if it holds categories, else numbers."
                 )
     if column.declared or len(column.values) <= _FEW_VALUES:
@@ -98,8 +98,8 @@ def encode(column: Column, known: dict[Value, int], unseen: float) -> NDArray[An
                 f"{next(iter(known))!r} in training. Pass it in the same form."
             )
         if len(was_text | is_text) > 1 and not np.isnan(unseen):
-            by_text = {_as_text(value): value for value in known}
-            values = [by_text.get(_as_text(value), value) for value in values]
+            by_text = {as_text(value): value for value in known}
+            values = [by_text.get(as_text(value), value) for value in values]
     found = [known.get(value, unseen) for value in values]
     dtype = np.float32 if len(known) <= 2**24 else np.float64
     encoded: NDArray[Any] = np.array([*found, np.nan], dtype=dtype)[column.codes]
@@ -114,5 +114,6 @@ def _are_codes(texts: list[str]) -> bool:
     return (width >= 3 and not others) or any(text[0] == "0" and len(text) > 1 for text in texts)
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
+    """Write a category as text, a whole number without its point."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
