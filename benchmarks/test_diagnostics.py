@@ -10,7 +10,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import bagblend as bb
 from racing import Runner
-from reference.diagnostics import jackknife_intervals
 from workloads import halves, workload_a
 
 
@@ -55,16 +54,17 @@ def test_oob_importance(race):
     )
 
 
-def test_predict_interval(race):
-    """The score is the coverage of 90% intervals."""
-    X, y, X_new, y_new = regression(4000)
-    bag = bb.BaggingRegressor(oob_score=True, random_state=0).fit(X, y)
+@pytest.mark.parametrize("learner", [bb.TreeRegressor, bb.StumpRegressor])
+def test_predict_interval(race, learner):
+    """The score is the coverage of 90% intervals. They may cost three predictions."""
+    X, y, X_new, y_new = regression(20_000)
+    bag = bb.BaggingRegressor(learner(), oob_score=True, random_state=0).fit(X, y)
 
     def coverage(ends):
         return np.mean((ends[:, 0] <= y_new) & (y_new <= ends[:, 1]))
 
     race(
         Runner("bagblend", lambda: bag.predict_interval(X_new), score=coverage),
-        Runner("NumPy", lambda: jackknife_intervals(bag, y, X_new, 0.9), score=coverage),
-        target=2,
+        Runner("predict", lambda: bag.predict(X_new)),
+        target=1 / 3,
     )

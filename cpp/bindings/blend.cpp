@@ -16,9 +16,23 @@ Blend make_blend(std::string_view voting, std::string_view link, const Floats& w
           to_vector(to_span(weights)), to_vector(to_span(intercept)), floor};
 }
 
+// Turns (rows, outputs) weighted sums into estimates, under the sum or the softmax link.
+py::array apply_link(const Blend& blend, const Array<double>& array) {
+  const auto sums = to_view<double>(array);
+  const detail::ModelShape shape{.classes = blend.link == Link::softmax ? sums.columns : 0};
+  if (shape.outputs() != sums.columns) throw py::value_error("expected one sum per output");
+  detail::check_blend(blend, shape, blend.weights.size());
+  const detail::BlendFormula formula(blend, shape, blend.weights.size());
+  Matrix<double> estimates(sums.rows, sums.columns);
+  const std::span cells(estimates.row(0), sums.rows * sums.columns);
+  std::ranges::copy(to_span(array), cells.begin());
+  formula.sums_to_scores(cells);
+  formula.scores_to_probabilities(cells);
+  return to_numpy(std::move(estimates));
+}
+
 // Adds each member along axis 1 of `block`.
-template <class T, auto Add>
-void add_members(BlendSums& sums, std::size_t first_member, const py::array_t<T>& block,
+void add_members(BlendSums& sums, std::size_t first_member, const py::array_t<double>& block,
                  const std::optional<Array<std::uint32_t>>& rows) {
   const auto listed = to_span(rows);
   if (rows && listed.empty()) return;
@@ -28,14 +42,14 @@ void add_members(BlendSums& sums, std::size_t first_member, const py::array_t<T>
   // Only views that the core cannot read are copied.
   const bool is_readable =
       std::all_of(block.strides(), block.strides() + block.ndim(), [](py::ssize_t bytes) {
-        return bytes >= 0 && bytes % static_cast<py::ssize_t>(sizeof(T)) == 0;
+        return bytes >= 0 && bytes % static_cast<py::ssize_t>(sizeof(double)) == 0;
       });
   const py::object readable = is_readable ? py::object(block) : block.attr("copy")();
   const py::object shaped = readable.attr("reshape")(block.shape(0), block.shape(1), -1);
   for (const py::handle member : shaped.attr("swapaxes")(0, 1)) {
-    const auto view = to_view<T>(py::reinterpret_borrow<py::array>(member));
+    const auto view = to_view<double>(py::reinterpret_borrow<py::array>(member));
     const py::gil_scoped_release released;
-    (sums.*Add)(first_member++, view, listed);
+    sums.add_outputs(first_member++, view, listed);
   }
 }
 
@@ -53,6 +67,7 @@ void bind_blend(py::module_& module) {
       .def_property_readonly("intercept",
                              [](const Blend& self) { return to_numpy(self.intercept); })
       .def_readonly("floor", &Blend::floor)
+      .def("apply_link", apply_link, "sums"_a)
       .def("__reduce__", [](const py::object& self) {
         return py::make_tuple(
             py::type::of<Blend>(),
@@ -63,10 +78,9 @@ void bind_blend(py::module_& module) {
   py::class_<BlendSums>(module, "BlendSums")
       .def(py::init<const Blend&, std::size_t, std::size_t, std::size_t, bool>(), "blend"_a,
            "n_members"_a, "n_rows"_a, "n_outputs"_a, "classify"_a)
-      .def("add", add_members<double, &BlendSums::add_outputs>, "first_member"_a, "outputs"_a,
-           "rows"_a = py::none())
-      .def("add_votes", add_members<std::int32_t, &BlendSums::add_votes>, "first_member"_a,
-           "votes"_a, "rows"_a = py::none())
+      .def("add", add_members, "first_member"_a, "outputs"_a, "rows"_a = py::none())
+      .def("keep_squares", [](BlendSums& self) { self.keep_squares(); })
+      .def("deviations", [](const BlendSums& self) { return to_numpy(self.deviations()); })
       .def("scores", [](const BlendSums& self) { return to_numpy(self.scores()); })
       .def("probabilities", [](const BlendSums& self) { return to_numpy(self.probabilities()); })
       .def("means", [](const BlendSums& self) { return to_numpy(self.means()); });

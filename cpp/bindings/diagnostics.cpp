@@ -58,21 +58,32 @@ py::tuple importance_arrays(const Bag& bag, const HeldDataset& held, std::size_t
                         to_numpy(std::move(importance.deviation)), importance.members);
 }
 
-void bind_jackknife(py::module_& module) {
-  const auto make = [](const SamplingPlan& plan, std::size_t members, const Array<double>& array,
-                       double level, std::size_t threads) {
-    const auto residuals = to_span(array);
-    return run(threads,
-               [&](const auto& how) { return Jackknife(plan, members, residuals, level, how); });
+template <auto Measure>
+py::array spread_arrays(const Bag& bag, const py::object& array, std::size_t threads) {
+  const Features features = to_features(array);
+  const Spread spread = run(threads, [&](const auto& how) { return Measure(bag, features, how); });
+  Matrix<double> both(2, features.rows());
+  std::ranges::copy(spread.mean, both.row(0));
+  std::ranges::copy(spread.deviation, both.row(1));
+  return to_numpy(std::move(both));
+}
+
+void bind_intervals(py::module_& module) {
+  using Floats = Array<double>;
+  const auto make = [](const SamplingPlan& plan, const Floats& targets, const Floats& means,
+                       const Floats& deviations) {
+    return PredictionIntervals(plan, to_span(targets), to_span(means), to_span(deviations));
   };
-  const auto intervals = [](const Jackknife& self, const Array<double>& array,
-                            std::size_t threads) {
-    const auto estimates = to_view<double>(array);
-    return to_numpy(run(threads, [&](const auto& how) { return self.intervals(estimates, how); }));
+  const auto ends = [](const PredictionIntervals& self, const Floats& means,
+                       const Floats& deviations, double level) {
+    return to_numpy(self.ends(to_span(means), to_span(deviations), level));
   };
-  py::class_<Jackknife>(module, "Jackknife")
-      .def(py::init(make), "plan"_a, "members"_a, "residuals"_a, "level"_a, "threads"_a)
-      .def("intervals", intervals, "estimates"_a, "threads"_a);
+  module.def("member_spread", spread_arrays<member_spread>, "bag"_a, "features"_a, "threads"_a);
+  module.def("out_of_bag_spread", spread_arrays<out_of_bag_spread>, "bag"_a, "features"_a,
+             "threads"_a);
+  py::class_<PredictionIntervals>(module, "PredictionIntervals")
+      .def(py::init(make), "plan"_a, "targets"_a, "means"_a, "deviations"_a)
+      .def("ends", ends, "means"_a, "deviations"_a, "level"_a);
 }
 
 }  // namespace
@@ -90,7 +101,7 @@ void bind_diagnostics(py::module_& module) {
       },
       "rows"_a, "seed"_a, "member"_a, "repeat"_a);
   module.def("check_training_fingerprint", check_training_fingerprint, "trained"_a, "found"_a);
-  bind_jackknife(module);
+  bind_intervals(module);
 }
 
 }  // namespace bagblend::bindings

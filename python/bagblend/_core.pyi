@@ -4,7 +4,7 @@
 arrays with any non-negative strides; other array arguments are converted as needed.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
@@ -135,6 +135,7 @@ def tree(
 ) -> Learner: ...
 
 class TreeNode:
+    encoding: int | None
     depth: int
     left: int
     right: int
@@ -143,6 +144,13 @@ class TreeNode:
     missing_goes_left: bool
     outputs: list[tuple[int, float]]
 
+class NodeStatistics:
+    weight: float
+    rows: int
+    variance: float
+
+def node_statistics(bag: Bag, member: int) -> list[NodeStatistics]: ...
+def describe_encodings(bag: Bag, member: int) -> list[list[float]]: ...
 def describe_tree(bag: Bag, member: int) -> list[TreeNode]: ...
 def tree_arrays(bag: Bag, member: int) -> dict[str, NDArray[Any]]:
     """The fields of the nodes and of their statistics, and (nodes, outputs) values."""
@@ -158,6 +166,7 @@ class Blend:
     link: str
     weights: _Floats
     intercept: _Floats
+    floor: float
     def __init__(
         self,
         *,
@@ -165,7 +174,26 @@ class Blend:
         link: str = "average",
         weights: ArrayLike | None = None,
         intercept: ArrayLike | None = None,
+        floor: float = ...,
     ) -> None: ...
+    def apply_link(self, sums: _Floats) -> _Floats:
+        """Turn (n_rows, n_outputs) weighted sums into estimates, by the sum or softmax link."""
+
+class BlendSums:
+    """Blends members' outputs as they come. Add them from one thread, in the members' order."""
+
+    def __init__(
+        self, blend: Blend, n_members: int, n_rows: int, n_outputs: int, classify: bool
+    ) -> None: ...
+    def add(self, first_member: int, outputs: ArrayLike, rows: ArrayLike | None = None) -> None:
+        """Add (n_rows, n_members[, n_outputs]) outputs, for all rows or for those listed."""
+    def keep_squares(self) -> None:
+        """Make `deviations` possible. Call it before adding."""
+    def deviations(self) -> _Floats: ...
+    def scores(self) -> _Floats: ...
+    def probabilities(self) -> _Floats: ...
+    def means(self) -> _Floats:
+        """Each row's average over the members added to it, or NaN."""
 
 class Bag:
     size: int
@@ -220,22 +248,33 @@ def load(path: str | PathLike[str]) -> list[Bag]: ...
 def ambiguity(bag: Bag, data: Dataset, threads: int) -> tuple[_Floats, _Floats, _Floats]:
     """Each row's member error, spread and ensemble error."""
 
-def out_of_bag_curve(bag: Bag, training: Dataset, threads: int) -> tuple[_Floats, _Floats]:
+def ambiguity_of_outputs(
+    members: Iterable[tuple[_Floats, _Floats]], targets: _Floats
+) -> tuple[_Floats, _Floats, _Floats]:
+    """The same, from each member's weight per row and its outputs, shaped as the 2-D targets."""
+
+def out_of_bag_curve(
+    bag: Bag, training: Dataset, loss: str, threads: int
+) -> tuple[_Floats, _Floats]:
     """After each member: the error, and the share of the weight that it covers."""
 
 def out_of_bag_importance(
-    bag: Bag, training: Dataset, repeats: int, seed: int, threads: int
+    bag: Bag, training: Dataset, repeats: int, seed: int, loss: str, threads: int
 ) -> tuple[_Floats, _Floats, int]:
     """Each column's mean and standard deviation over members, and how many members counted."""
 
 def importance_shuffle(rows: int, seed: int, member: int, repeat: int) -> NDArray[np.uint32]: ...
 def check_training_fingerprint(trained: int, found: int) -> None: ...
+def member_spread(bag: Bag, features: _Features, threads: int) -> _Floats:
+    """(2, n_rows): the members' means and standard deviations."""
 
-class Jackknife:
+def out_of_bag_spread(bag: Bag, features: _Features, threads: int) -> _Floats: ...
+
+class PredictionIntervals:
     def __init__(
-        self, plan: SamplingPlan, members: int, residuals: ArrayLike, level: float, threads: int
+        self, plan: SamplingPlan, targets: _Floats, means: _Floats, deviations: _Floats
     ) -> None: ...
-    def intervals(self, estimates: ArrayLike, threads: int) -> _Floats: ...
+    def ends(self, means: _Floats, deviations: _Floats, level: float) -> _Floats: ...
 
 # Reductions
 

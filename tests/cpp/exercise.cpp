@@ -46,12 +46,12 @@ std::uint32_t diagnostics_digest(const Bag& bag, const Dataset& training,
   results.put_array(out_of_bag_curve(bag, training, execution).error);
   results.put_array(out_of_bag_importance(bag, training, {}, execution).mean);
   if (bag.classes() == 0 && bag.size() > 64) {
-    // Any numbers serve as residuals, and a plain plan stands in for one that has no intervals.
+    // A plain plan stands in for one of blocks, which has no intervals.
     const SamplingPlan plan({.rows = training.features.rows(), .columns = bag.columns()}, {}, 0);
-    const auto estimates = bag.member_outputs(training.features.slice(0, 21), execution);
-    const auto ends =
-        Jackknife(plan, bag.size(), training.targets, 0.9, execution)
-            .intervals(row_major(estimates.row(0), estimates.rows(), bag.size()), execution);
+    const Spread left_out = out_of_bag_spread(bag, training.features, execution);
+    const Spread spread = member_spread(bag, training.features.slice(0, 21), execution);
+    const auto ends = PredictionIntervals(plan, training.targets, left_out.mean, left_out.deviation)
+                          .ends(spread.mean, spread.deviation, 0.9);
     results.put_array(std::span(ends.row(0), 2 * ends.rows()));
   }
   return detail::crc32(results.take());

@@ -10,6 +10,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
+from sklearn.metrics import f1_score, make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -59,14 +60,104 @@ def test_ambiguity_matches_its_definition_and_adds_up(fitted):
     assert parts.member_error == pytest.approx(parts.spread + parts.ensemble_error, rel=1e-13)
 
 
+def scorings(bag):
+    return None, "accuracy" if is_classifier(bag) else "neg_mean_absolute_error"
+
+
 def test_the_curve_matches_its_definition(fitted):
-    curve = oob_curve(*fitted[:3])
-    assert_allclose([curve.error, curve.scored], reference.oob_curve(*fitted))
+    for scoring in scorings(fitted[0]):
+        curve = oob_curve(*fitted[:3], scoring=scoring)
+        assert_allclose([curve.error, curve.scored], reference.oob_curve(*fitted, scoring))
 
 
 def test_importance_matches_its_definition(fitted):
-    found = oob_importance(*fitted[:3], n_repeats=2, random_state=5)
-    assert_allclose([found.mean, found.std], reference.oob_importance(*fitted, 2, 5), atol=1e-12)
+    for scoring in scorings(fitted[0]):
+        found = oob_importance(*fitted[:3], scoring=scoring, n_repeats=2, random_state=5)
+        expected = reference.oob_importance(*fitted, 2, 5, scoring)
+        assert_allclose([found.mean, found.std], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["trees", "other regressors"])
+def test_importance_counts_members_by_their_learned_weights(name):
+    bag = clone(BAGS[name]).set_params(n_estimators=4, random_state=0)
+    X, y = problem(200, classify=is_classifier(bag))
+    bag.fit(X, y).fit_weights(X, y, bb.rules.Weighted([0, 1, -2, 5]))
+    expected = reference.oob_importance(bag, X, y, np.ones(200), 1, 0)
+    assert_allclose(oob_importance(bag, X, y)[:2], expected, atol=1e-12)
+
+
+def plain_and_forced(strategy, work):
+    try:
+        _core.force_strategies([])
+        plain = work()
+        _core.force_strategies([strategy])
+        forced = work()
+    finally:
+        used = _core.force_strategies(None)
+    assert used == [strategy]
+    return plain, forced
+
+
+def test_walking_only_the_changed_paths_gives_the_same_importance():
+    X, y = problem(gaps=True)
+    bag = bb.BaggingRegressor(n_estimators=5, random_state=0).fit(X, y)
+    # The same terms, added in another order.
+    both = plain_and_forced("permuted_paths", lambda: oob_importance(bag, X, y)[:2])
+    assert_allclose(*both, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["trees", "voting trees", "stumps", "pockets"])
+def test_tables_of_leaves_give_the_same_out_of_bag_estimates(name):
+    bag = clone(BAGS[name]).set_params(n_estimators=9, random_state=0)
+    X, y = problem(classify=is_classifier(bag))
+    members = bag.fit(X, y)._members
+    assert_array_equal(*plain_and_forced("leaf_tables", lambda: members.out_of_bag(X, None)))
+
+
+@pytest.mark.parametrize("tree", [bb.TreeClassifier, DecisionTreeClassifier])
+def test_a_column_that_moves_a_rare_event_is_seen_by_default(tree):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 5))
+    y = rng.random(6000) < np.where(X[:, 3] > 1, 0.2, 0.02)
+    bag = bb.BaggingClassifier(tree(min_samples_leaf=200), 20, random_state=0).fit(X, y)
+    assert not oob_importance(bag, X, y, scoring="accuracy").mean.any()
+    found = oob_importance(bag, X, y)
+    assert found.mean[3] > 10 * np.abs(np.delete(found.mean, 3)).max()
+    curve = oob_curve(bag, X, y)
+    assert curve.metric == found.metric == "Brier score"
+    assert curve.error[-1] < 2 * y.var()
+
+
+@pytest.mark.parametrize(
+    ("scoring", "best", "name"),
+    [
+        ("roc_auc", 1, "1 - roc_auc"),
+        ("neg_log_loss", 0, "log loss"),
+        (make_scorer(f1_score, pos_label="yes"), 0, "negated score"),
+    ],
+)
+def test_scoring_means_what_it_means_for_oob_score(scoring, best, name):
+    X, y = problem(200)
+    labels, weights = np.where(y > 1, "yes", "no"), 1 + np.arange(200) % 3
+    bag = bb.BaggingClassifier(n_estimators=9, oob_score=scoring, random_state=0)
+    curve = oob_curve(bag.fit(X, labels, sample_weight=weights), X, labels, scoring=scoring)
+    assert (curve.error[-1], curve.metric) == (pytest.approx(best - bag.oob_score_), name)
+    assert oob_importance(bag, X, labels, scoring=scoring).mean.argmax() == 0
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision", "neg_brier_score"])
+def test_members_that_leave_out_no_row_of_a_class_do_not_stop_a_metric(scoring):
+    X, y = problem(60)
+    labels = y >= np.sort(y)[-2]
+    bag = bb.BaggingClassifier(n_estimators=12, random_state=0).fit(X, labels)
+    assert np.isfinite(oob_importance(bag, X, labels, scoring=scoring).mean).all()
+    assert np.isfinite(oob_curve(bag, X, labels, scoring=scoring).error[-1])
+
+
+def test_a_metric_for_another_task_is_refused():
+    X, y = problem(60)
+    with pytest.raises(ValueError, match="cannot score predictions of numbers"):
+        oob_curve(bb.BaggingRegressor(n_estimators=3).fit(X, y), X, y, scoring="accuracy")
 
 
 @pytest.mark.parametrize("diagnostic", [oob_curve, oob_importance])
@@ -123,7 +214,7 @@ def test_a_noise_column_has_no_importance(tree):
 def test_a_curve_of_many_batches_ends_at_the_out_of_bag_score():
     X, y = problem(3000, classify=True)
     bag = bb.BaggingClassifier(bb.StumpClassifier(), 6000, max_samples=20, oob_score=True)
-    curve = oob_curve(bag.set_params(random_state=0).fit(X, y), X, y)
+    curve = oob_curve(bag.set_params(random_state=0).fit(X, y), X, y, scoring="accuracy")
     assert curve.error[-1] == pytest.approx(1 - bag.oob_score_)
     assert (curve.n_members[-1], curve.scored[-1]) == (6000, 1)
 

@@ -43,14 +43,28 @@ def observe(bag):
         seen["probabilities"] = bag.predict_proba(X).tolist()
     if hasattr(bag, "oob_score_"):
         seen["oob_score"] = bag.oob_score_
-    if hasattr(bag, "oob_prediction_"):
-        seen["intervals"] = bag.predict_interval(X, level=0.8).tolist()
     return seen
 
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_an_old_file_gives_what_it_gave_when_saved(name):
     seen, expected = observe(bb.load(FOLDER / name)), dict(EXPECTED[name])
+    expected.pop("intervals", None)
     # Later releases may add parameters.
     assert seen.pop("parameters").items() >= expected.pop("parameters").items()
     assert seen == expected
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "intervals" in EXPECTED[name]])
+def test_an_old_file_gives_intervals_of_one_width(name):
+    """It holds residuals, but not the members' spread. Its own intervals were symmetric."""
+    bag = bb.load(FOLDER / name)
+    X = make_table()[list(bag.feature_names_in_)].iloc[::4]
+    residuals = np.sort(bag._oob_residuals[~np.isnan(bag._oob_residuals)])
+    rank = (len(residuals) + 1) // 10
+    ends = bag.predict_interval(X, level=0.8)
+    expected = bag.predict(X)[:, None] + residuals[[rank - 1, -rank]]
+    assert ends == pytest.approx(expected.clip(0) if ends.min() == 0 else expected)
+    assert np.diff(ends).mean() == pytest.approx(
+        np.diff(EXPECTED[name]["intervals"]).mean(), rel=0.25
+    )

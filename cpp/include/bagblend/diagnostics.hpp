@@ -2,7 +2,7 @@
 // instruction set.
 //
 // A Dataset gives the features, and labels or targets as the bag needs. Out-of-bag results weigh
-// rows as the bag's sampling plan does, and treat members alike whatever the blend's weights.
+// rows as the bag's sampling plan does.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@
 namespace bagblend {
 
 namespace detail {
-struct ScoredRows;
+class ScaledResiduals;
 }
 
 /// Squared distances, one of each per row: member_error = spread + ensemble_error. For classes they
@@ -41,7 +41,7 @@ enum class Loss : std::uint8_t {
   error_rate,
 };
 
-/// Entry t describes the bag's first t + 1 members.
+/// Entry t describes the plain average of the bag's first t + 1 members.
 struct OutOfBagCurve {
   /// The mean loss over the rows with an estimate; NaN if there are none.
   std::vector<double> error;
@@ -64,7 +64,7 @@ struct Shuffling {
 /// By column: how much a member's mean loss on the rows that it left out
 /// rises when the column is shuffled among them.
 struct Importance {
-  /// Over the members that left out two rows or more.
+  /// Over the members that left out two rows or more, by the size of their weights in the blend.
   std::vector<double> mean;
   /// The standard deviation over the same.
   std::vector<double> deviation;
@@ -81,21 +81,36 @@ Importance out_of_bag_importance(const Bag& bag, const Dataset& training,
 std::vector<std::uint32_t> importance_shuffle(std::size_t rows, std::uint64_t seed,
                                               std::size_t member, std::size_t repeat);
 
-/// Jackknife+-after-bootstrap prediction intervals (Kim, Xu and Barber, 2020) around the plain
-/// average of a plan's first `members` members. Holds a bit a training row and member.
-class Jackknife {
- public:
-  /// `residuals` holds each training row's target less its out-of-bag estimate. Throws if the plan,
-  /// or too few members or rows, would void the guarantee of coverage.
-  Jackknife(const SamplingPlan& plan, std::size_t members, std::span<const double> residuals,
-            double level, const Execution& execution = {});
+/// How a regression's members, counted alike, are spread at each row.
+struct Spread {
+  std::vector<double> mean;
+  /// Their sample standard deviation; NaN if there are fewer than two.
+  std::vector<double> deviation;
+};
 
-  /// (rows, 2) lower and upper ends, from the (rows, members) estimates of Bag::member_outputs.
-  [[nodiscard]] Matrix<double> intervals(MatrixView<double> estimates,
-                                         const Execution& execution = {}) const;
+Spread member_spread(const Bag& bag, const Features& features, const Execution& execution = {});
+/// Of the members that left each training row out. The means are those of Bag::out_of_bag.
+Spread out_of_bag_spread(const Bag& bag, const Features& training_features,
+                         const Execution& execution = {});
+
+/// Prediction intervals that are wider where the members disagree. The out-of-bag residuals, each
+/// divided by its row's scale, say how many scales a target may lie below and above the mean.
+class PredictionIntervals {
+ public:
+  /// One target per training row, with the parts of out_of_bag_spread(). Rows count by the plan's
+  /// weights. Without deviations, all intervals have one width.
+  PredictionIntervals(const SamplingPlan& plan, std::span<const double> targets,
+                      std::span<const double> means, std::span<const double> deviations);
+
+  /// (rows, 2) lower and upper ends, from the parts of member_spread(). They cover about `level`
+  /// of the targets, and miss equally often on either side.
+  [[nodiscard]] Matrix<double> ends(std::span<const double> means,
+                                    std::span<const double> deviations, double level) const;
 
  private:
-  std::shared_ptr<const detail::ScoredRows> rows_;
+  std::shared_ptr<const detail::ScaledResiduals> residuals_;
+  /// No training target is negative.
+  bool stops_at_zero_ = true;
 };
 
 }  // namespace bagblend

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,19 +21,23 @@ class BlendSums {
 
   [[nodiscard]] std::size_t rows() const { return weights_.size(); }
 
-  // Each adds one member to the listed rows; the last two add it to all rows if none is listed.
+  // For deviations(), before any member is added. Without a signal, the first member sets one per
+  // output.
+  void keep_squares(std::optional<Signal> square = std::nullopt);
+
+  // Each adds one member to the listed rows, or to all rows if none is listed.
   void add_leaves(std::size_t member, const Leaves& leaves, std::span<const std::uint32_t> reached,
                   std::span<const std::uint32_t> rows);
   void add_outputs(std::size_t member, MatrixView<double> outputs,
                    std::span<const std::uint32_t> rows);
-  void add_votes(std::size_t member, MatrixView<std::int32_t> votes,
-                 std::span<const std::uint32_t> rows);
 
   // The blend, once every row has every member.
   [[nodiscard]] Matrix<double> scores() const;
   [[nodiscard]] Matrix<double> probabilities() const;
   // Each row's average over the members that it has, or NaN if it has none.
   [[nodiscard]] Matrix<double> means() const;
+  // Their sample standard deviation, under a plain average.
+  [[nodiscard]] Matrix<double> deviations() const;
 
  private:
   template <class Add>
@@ -40,11 +45,13 @@ class BlendSums {
                 const Add& add);
 
   BlendFormula formula_;
-  double floor_;
   std::size_t members_;
   std::size_t width_;
   std::vector<double> sums_;
   std::vector<double> weights_;
+  // Empty unless they are kept.
+  std::vector<double> squares_;
+  std::vector<Signal> square_signals_;
 };
 
 }  // namespace bagblend::detail

@@ -10,9 +10,10 @@ constexpr std::size_t kMaxBlockScores = std::size_t{1} << 20U;
 
 }  // namespace
 
-Combiner::Combiner(const bagblend::Ensemble& ensemble, const Blend& blend, Job& job)
+Combiner::Combiner(const Ensemble& ensemble, const Blend& blend, Job& job,
+                   std::optional<Signal> signal)
     : formula_(blend, ensemble.shape(), ensemble.size()),
-      terms_{ensemble.shape(), formula_.signal(), {}, {}} {
+      terms_{ensemble.shape(), signal.value_or(formula_.signal()), {}, {}} {
   for (std::size_t index = 0; index < ensemble.size(); ++index) {
     const double weight = formula_.weight(index);
     if (weight == 0) continue;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "bag/blend_formula.hpp"
 #include "bag/ensemble.hpp"
@@ -14,7 +15,11 @@ namespace bagblend::detail {
 
 class Combiner {
  public:
-  Combiner(const bagblend::Ensemble& ensemble, const Blend& blend, Job& job);
+  // `signal` replaces the one that the blend implies.
+  Combiner(const Ensemble& ensemble, const Blend& blend, Job& job,
+           std::optional<Signal> signal = std::nullopt);
+
+  [[nodiscard]] const Signal& signal() const { return terms_.signal; }
 
   // Each writes a row of results for each row of the features, which it checks as it goes.
   void scores(const Features& features, const FeatureCheck& check, double* scores, Job& job) const;

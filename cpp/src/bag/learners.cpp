@@ -23,7 +23,7 @@ EnsemblePtr make_ensemble(std::string_view learner, const ModelShape& shape,
   return std::make_shared<PocketEnsemble>(shape, std::move(members));
 }
 
-void write_ensemble(ByteWriter& writer, const bagblend::Ensemble& ensemble) {
+void write_ensemble(ByteWriter& writer, const Ensemble& ensemble) {
   writer.put<std::uint64_t>(ensemble.size());
   for (const MemberPtr& member : ensemble.members()) member->write(writer);
 }

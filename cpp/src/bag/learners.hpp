@@ -13,7 +13,7 @@ namespace bagblend::detail {
 EnsemblePtr make_ensemble(std::string_view learner, const ModelShape& shape,
                           std::vector<MemberPtr> members);
 
-void write_ensemble(ByteWriter& writer, const bagblend::Ensemble& ensemble);
+void write_ensemble(ByteWriter& writer, const Ensemble& ensemble);
 // `version` is the model file's.
 EnsemblePtr read_ensemble(ByteReader& reader, std::string_view learner, const ModelShape& shape,
                           std::uint32_t version);

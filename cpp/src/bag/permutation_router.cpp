@@ -5,8 +5,7 @@
 
 #include "bag/ensemble.hpp"
 
-namespace bagblend {
-namespace detail {
+namespace bagblend::detail {
 namespace {
 
 class PlainPermutationRouter final : public PermutationRouter {
@@ -57,11 +56,9 @@ class PlainPermutationRouter final : public PermutationRouter {
 };
 
 }  // namespace
-}  // namespace detail
 
-std::unique_ptr<detail::PermutationRouter> Ensemble::permutation_router(
-    const Features& features) const {
-  return std::make_unique<detail::PlainPermutationRouter>(members_, features);
+std::unique_ptr<PermutationRouter> Ensemble::permutation_router(const Features& features) const {
+  return std::make_unique<PlainPermutationRouter>(members_, features);
 }
 
-}  // namespace bagblend
+}  // namespace bagblend::detail

@@ -8,13 +8,6 @@
 namespace bagblend {
 namespace detail {
 
-const Combiner& CombinerCache::get(const BagState& state, Job& job) const {
-  const Combiner* kept = combiner_.load();
-  if (kept != nullptr) return *kept;
-  auto made = std::make_unique<const Combiner>(*state.ensemble, state.blend, job);
-  return combiner_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
-}
-
 FeatureCheck BagState::feature_check(const Features& features) const {
   check_features_view(features);
   require(features.columns() == shape.columns, "the features have ", features.columns(),
@@ -24,6 +17,11 @@ FeatureCheck BagState::feature_check(const Features& features) const {
 
 namespace {
 
+const Combiner& combiner_of(const BagState& state, Job& job) {
+  return state.combiner.get(
+      [&] { return std::make_unique<Combiner>(*state.ensemble, state.blend, job); });
+}
+
 void require_classes(const Bag& bag) {
   require(bag.classes() > 0, "this bag regresses, so it has no classes. Use predict_values.");
 }
@@ -31,6 +29,7 @@ void require_classes(const Bag& bag) {
 }  // namespace
 }  // namespace detail
 
+using detail::combiner_of;
 using detail::Job;
 
 std::vector<std::int32_t> Bag::predict_classes(const Features& features,
@@ -39,7 +38,7 @@ std::vector<std::int32_t> Bag::predict_classes(const Features& features,
   const auto check = state_->feature_check(features);
   Job job(execution);
   std::vector<std::int32_t> winners(features.rows());
-  state_->combiner.get(*state_, job).classes(features, check, winners.data(), job);
+  combiner_of(*state_, job).classes(features, check, winners.data(), job);
   return winners;
 }
 
@@ -49,7 +48,7 @@ std::vector<double> Bag::predict_values(const Features& features,
   const auto check = state_->feature_check(features);
   Job job(execution);
   std::vector<double> values(features.rows());
-  state_->combiner.get(*state_, job).scores(features, check, values.data(), job);
+  combiner_of(*state_, job).scores(features, check, values.data(), job);
   return values;
 }
 
@@ -59,7 +58,7 @@ Matrix<double> Bag::predict_probabilities(const Features& features,
   const auto check = state_->feature_check(features);
   Job job(execution);
   Matrix<double> probabilities(features.rows(), classes());
-  state_->combiner.get(*state_, job).probabilities(features, check, probabilities.row(0), job);
+  combiner_of(*state_, job).probabilities(features, check, probabilities.row(0), job);
   return probabilities;
 }
 
@@ -68,7 +67,7 @@ Matrix<double> Bag::predict_scores(const Features& features, const Execution& ex
   const auto check = state_->feature_check(features);
   Job job(execution);
   Matrix<double> scores(features.rows(), classes());
-  state_->combiner.get(*state_, job).scores(features, check, scores.row(0), job);
+  combiner_of(*state_, job).scores(features, check, scores.row(0), job);
   return scores;
 }
 

@@ -6,8 +6,7 @@
 
 #include "bag/ensemble.hpp"
 
-namespace bagblend {
-namespace detail {
+namespace bagblend::detail {
 namespace {
 
 // Routes the rows through one member after another.
@@ -48,16 +47,9 @@ class PlainScorer final : public Scorer {
 };
 
 }  // namespace
-}  // namespace detail
 
-std::unique_ptr<detail::Scorer> Member::compile(const detail::Ensemble& ensemble,
-                                                detail::Job& /*job*/) const {
-  return std::make_unique<detail::PlainScorer>(ensemble);
+std::unique_ptr<Scorer> Ensemble::scorer(const WeightedMembers& terms, Job& /*job*/) const {
+  return std::make_unique<PlainScorer>(terms);
 }
 
-std::unique_ptr<detail::Scorer> Ensemble::scorer(const detail::WeightedMembers& terms,
-                                                 detail::Job& /*job*/) const {
-  return std::make_unique<detail::PlainScorer>(terms);
-}
-
-}  // namespace bagblend
+}  // namespace bagblend::detail

@@ -13,7 +13,7 @@
 
 namespace bagblend::detail {
 
-// The combiner, compiled at the first prediction. It takes no lock, so neither a fork nor a host
+// A combiner, compiled when it is first needed. It takes no lock, so neither a fork nor a host
 // callback can leave one held; threads that race each compile it, and one copy is kept.
 class CombinerCache {
  public:
@@ -23,7 +23,12 @@ class CombinerCache {
   CombinerCache& operator=(const CombinerCache&) = delete;
   ~CombinerCache() { delete combiner_.load(); }
 
-  const Combiner& get(const BagState& state, Job& job) const;
+  const Combiner& get(FunctionRef<std::unique_ptr<Combiner>()> compile) const {
+    const Combiner* kept = combiner_.load();
+    if (kept != nullptr) return *kept;
+    auto made = compile();
+    return combiner_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
+  }
 
  private:
   mutable std::atomic<const Combiner*> combiner_ = nullptr;
@@ -40,6 +45,9 @@ struct BagState {
   Blend blend{};
   Metadata metadata{};
   CombinerCache combiner{};
+  // For member_spread(), which counts the members alike.
+  CombinerCache plain_combiner{};
+  CombinerCache squares_combiner{};
 
   // Refuses features of the wrong shape now, and bad values when the check is run.
   [[nodiscard]] FeatureCheck feature_check(const Features& features) const;

@@ -125,13 +125,13 @@ class ImportanceScorer {
   Buffer<double> errors_;
 };
 
-// Welford's update; `deviation` holds the sum of squares until the end.
-void add_member(const double* rises, Importance& importance) {
-  const auto members = static_cast<double>(++importance.members);
+// Welford's update; `deviation` holds the sum of squares until the end. `total` includes `weight`.
+void add_member(const double* rises, double weight, double total, Importance& importance) {
+  ++importance.members;
   for (std::size_t column = 0; column < importance.mean.size(); ++column) {
     const double step = rises[column] - importance.mean[column];
-    importance.mean[column] += step / members;
-    importance.deviation[column] += step * (rises[column] - importance.mean[column]);
+    importance.mean[column] += weight * step / total;
+    importance.deviation[column] += weight * step * (rises[column] - importance.mean[column]);
   }
 }
 
@@ -169,23 +169,29 @@ Importance out_of_bag_importance(const Bag& bag, const Dataset& training,
   std::vector<std::uint8_t> scored(batch);
   PerWorker<ImportanceScorer> scorers(job);
   Importance importance{std::vector<double>(columns), std::vector<double>(columns)};
+  const BlendFormula formula(bag.blend(), bag.state().shape, bag.size());
+  double total_weight = 0;
   for (std::size_t first = 0; first < bag.size(); first += batch) {
     const std::size_t members = std::min(batch, bag.size() - first);
     const LeftOutRows left_out(bag.plan().sampler(), bag.first_member() + first, members, job);
     const double nanoseconds = 30.0 * static_cast<double>(rows * members);
     job.for_each(members, nanoseconds, [&](std::size_t index, std::size_t worker) {
-      scored[index] = scorers.get(worker, inputs)
+      scored[index] = formula.weight(first + index) != 0 &&
+                      scorers.get(worker, inputs)
                           .score(first + index, left_out, index, {rises.row(index), columns}, job);
     });
     for (std::size_t index = 0; index < members; ++index) {
-      if (scored[index] != 0) add_member(rises.row(index), importance);
+      if (scored[index] == 0) continue;
+      const double weight = std::abs(formula.weight(first + index));
+      total_weight += weight;
+      add_member(rises.row(index), weight, total_weight, importance);
     }
   }
 
-  const auto members = static_cast<double>(std::max<std::size_t>(importance.members, 1));
+  if (importance.members == 0) return importance;
   for (double& mean : importance.mean) mean = std::ldexp(mean, 2 * inputs.exponent);
   for (double& deviation : importance.deviation) {
-    deviation = std::ldexp(std::sqrt(deviation / members), 2 * inputs.exponent);
+    deviation = std::ldexp(std::sqrt(deviation / total_weight), 2 * inputs.exponent);
   }
   return importance;
 }

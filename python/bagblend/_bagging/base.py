@@ -278,7 +278,7 @@ class Bagging(Explainable, metaclass=ABCMeta):
             self.estimator_ = request.estimator
         results = None
         if scorer:
-            results = score_out_of_bag(self._members.out_of_bag(table, self.n_jobs), data, scorer)
+            results = score_out_of_bag(self._members, data, scorer, self.n_jobs)
         self._set_out_of_bag(results)
 
     def _explained_bags(self) -> Sequence[_core.Bag]:
@@ -340,17 +340,17 @@ class Bagging(Explainable, metaclass=ABCMeta):
         return bool(self.oob_score) or self._sampling_parameters().can_draw_groups(y, groups)
 
     def _set_out_of_bag(self, results: OutOfBag | None) -> None:
-        self._forget("oob_score_", self._oob_attribute, "_oob_residuals")
+        self._forget("oob_score_", self._oob_attribute, "_oob_residuals", "_oob_deviations")
         if results is not None:
             self.oob_score_ = results.score
             setattr(self, self._oob_attribute, results.estimates)
-            self._oob_residuals = results.residuals
+            self._oob_residuals, self._oob_deviations = results.residuals, results.deviations
 
     def _out_of_bag(self) -> OutOfBag | None:
         if "oob_score_" not in self.__dict__:
             return None
-        residuals = self.__dict__.get("_oob_residuals")
-        return OutOfBag(self.oob_score_, getattr(self, self._oob_attribute), residuals)
+        residuals, deviations = map(self.__dict__.get, ("_oob_residuals", "_oob_deviations"))
+        return OutOfBag(self.oob_score_, getattr(self, self._oob_attribute), residuals, deviations)
 
     def _member_methods(self) -> dict[str, str]:
         """Return, for each method of the bag, the method of the members that it calls."""

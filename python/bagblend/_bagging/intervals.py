@@ -1,49 +1,48 @@
-"""Prediction intervals from a bag's out-of-bag residuals, for native and other members alike."""
+"""Prediction intervals from a bag's out-of-bag results, for native and other members alike."""
 
 from numbers import Real
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import gen_batches
 
 from bagblend import _core
 from bagblend._bagging.members import FittedMembers
-from bagblend._execution import native_threads
-from bagblend._inputs import count_rows, take_rows
+from bagblend._bagging.out_of_bag import OutOfBag
 
-# Members' estimates are held this many at a time.
-_BLOCK_CELLS = 2**22
+# Calibrating sorts the training rows, so it waits for the first request and is then kept. It is
+# kept here because predicting must not change an estimator, or its pickle.
+_CALIBRATED: WeakKeyDictionary[FittedMembers, list[_core.PredictionIntervals]] = WeakKeyDictionary()
 
 
-def jackknife_intervals(
-    members: FittedMembers,
-    residuals: NDArray[np.float64] | None,
-    level: float,
-    table: Any,
-    n_jobs: int | None,
+def predict_intervals(
+    members: FittedMembers, results: OutOfBag | None, level: float, table: Any, n_jobs: int | None
 ) -> NDArray[np.float64]:
-    """Return (n_rows, 2), or (n_rows, n_outputs, 2) if the residuals have a column an output."""
+    """Return (n_rows, 2), or (n_rows, n_outputs, 2) for several outputs."""
     if not isinstance(level, Real):
         raise ValueError(f"level must be a number, such as 0.9, not {level!r}.")
-    if residuals is None:
+    if results is None:
         raise ValueError(
             "predict_interval needs out-of-bag residuals. Fit the bag with oob_score=True."
         )
-    if members.blend.weights.size:
-        raise ValueError(
-            "predict_interval holds for the plain average of the members, but this bag has "
-            "weights from fit_weights. Use it before fit_weights, or fit the bag again."
-        )
-    threads = native_threads(n_jobs)
-    jackknives = [
-        _core.Jackknife(members.plan, len(members), column, float(level), threads)
-        for column in residuals.reshape(len(residuals), -1).T
+    if members not in _CALIBRATED:
+        _CALIBRATED[members] = _calibrate(members.plan, results)
+    means, deviations = map(_by_output, members.spread(table, n_jobs))
+    ends = [
+        intervals.ends(mean, deviation, float(level))
+        for intervals, mean, deviation in zip(_CALIBRATED[members], means, deviations, strict=True)
     ]
-    n_rows = count_rows(table)
-    ends = np.empty((n_rows, len(jackknives), 2))
-    for block in gen_batches(n_rows, max(_BLOCK_CELLS // (len(members) * len(jackknives)), 8)):
-        estimates = np.atleast_3d(members.member_outputs(take_rows(table, block), n_jobs))
-        for output, jackknife in enumerate(jackknives):
-            ends[block, output] = jackknife.intervals(estimates[:, :, output], threads)
-    return ends.reshape(n_rows, *residuals.shape[1:], 2)
+    return np.stack(ends, axis=1) if members.output_shape else ends[0]
+
+
+def _calibrate(plan: _core.SamplingPlan, results: OutOfBag) -> list[_core.PredictionIntervals]:
+    means, deviations = results.estimates, results.deviations
+    if deviations is None:
+        deviations = np.full_like(means, np.nan)
+    parts = map(_by_output, (means + results.residuals, means, deviations))
+    return [_core.PredictionIntervals(plan, *output) for output in zip(*parts, strict=True)]
+
+
+def _by_output(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.atleast_2d(values.T)

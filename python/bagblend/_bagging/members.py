@@ -1,9 +1,9 @@
 """What a bag asks of its fitted members, whether they are native or another library's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,12 @@ from numpy.typing import NDArray
 from bagblend import _core
 from bagblend._bagging.sampling import left_out_rows, make_plan
 from bagblend._execution import OnProgress
+from bagblend._inputs import take_rows
 from bagblend._inputs.training import TrainingData
+from bagblend._tasks import map_in_threads
+
+#: The members' mean and sample standard deviation, each shaped as one member's output.
+Spread: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
 from bagblend._native import Columns
 
 
@@ -123,10 +128,6 @@ class FittedMembers(ABC):
         That is its targets, its probabilities, or 1 for the class that it votes for.
         """
 
-    def estimate(self, table: Any, index: int) -> NDArray[Any]:
-        """Run one `member_predictor` on a table."""
-        return self.member_predictor(index)(self.prepare(table))
-
     @abstractmethod
     def predict_classes(self, table: Any, n_jobs: int | None, **params: Any) -> NDArray[Any]: ...
 
@@ -155,6 +156,33 @@ class FittedMembers(ABC):
     @abstractmethod
     def out_of_bag(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
         """Return the training rows' out-of-bag estimates, shaped as one member's output."""
+
+    @abstractmethod
+    def spread(self, table: Any, n_jobs: int | None) -> Spread:
+        """Return the spread of a regression's members at each row, counting them alike."""
+
+    @abstractmethod
+    def out_of_bag_spread(self, table: Any, n_jobs: int | None) -> Spread:
+        """Return the spread of the members that left each training row out."""
+
+    def running_out_of_bag(self, prepared: Any, n_jobs: int | None) -> Iterator[_core.BlendSums]:
+        """Yield the training rows' out-of-bag sums after each member, always as one object."""
+
+        def predict(index: int) -> tuple[NDArray[np.intp], NDArray[Any] | None]:
+            rows, predictor = self.left_out_rows(index), self.member_predictor(index, 1)
+            return rows, predictor(take_rows(prepared, rows)) if rows.size else None
+
+        sums = self._plain_sums(self.plan.n_rows)
+        for index, (rows, values) in enumerate(map_in_threads(predict, range(len(self)), n_jobs)):
+            if values is not None:
+                sums.add(index, values[:, np.newaxis], rows)
+            yield sums
+
+    def _plain_sums(self, n_rows: int) -> _core.BlendSums:
+        [width] = self.output_shape or (1,)
+        sums = _core.BlendSums(_core.Blend(), len(self), n_rows, width, classify=False)
+        sums.keep_squares()
+        return sums
 
     @abstractmethod
     def feature_importances(self) -> NDArray[np.float64]: ...

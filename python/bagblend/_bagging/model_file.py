@@ -74,6 +74,8 @@ def with_metadata(
         }
         if results.residuals is not None:
             arrays["oob_residuals"] = results.residuals.ravel()
+        if results.deviations is not None:
+            arrays["oob_deviations"] = results.deviations.ravel()
     texts = texts | {"python": json.dumps(record, default=lambda scalar: scalar.item())}
     return [first.with_metadata(texts, arrays), *bags[1:]]
 
@@ -106,7 +108,9 @@ def _read_out_of_bag(first: _core.Bag, n_outputs: int) -> OutOfBag | None:
     flat = not first.n_classes and n_outputs == 1
     shape = (n_rows,) if flat else (n_rows, first.n_classes or n_outputs)
     residuals = None if first.n_classes else arrays["oob_residuals"].reshape(shape)
-    return OutOfBag(arrays["oob_score"].item(), arrays["oob_estimates"].reshape(shape), residuals)
+    deviations = arrays["oob_deviations"].reshape(shape) if "oob_deviations" in arrays else None
+    estimates = arrays["oob_estimates"].reshape(shape)
+    return OutOfBag(arrays["oob_score"].item(), estimates, residuals, deviations)
 
 
 def _checked(parameters: dict[str, Any], classify: bool) -> dict[str, Any]:

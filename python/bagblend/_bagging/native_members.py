@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.multioutput import MultiOutputRegressor
 
 from bagblend import _core
-from bagblend._bagging.members import FitRequest, FittedMembers, as_decision
+from bagblend._bagging.members import FitRequest, FittedMembers, Spread, as_decision
 from bagblend._bagging.native_training import train_bags
 from bagblend._execution import OnProgress, native_threads
 from bagblend._learners import NativeLearner
@@ -133,6 +133,15 @@ class NativeMembers(FittedMembers):
         features, threads = self.prepare(table), native_threads(n_jobs)
         estimates = _for_each_output(_core.Bag.out_of_bag, self.bags, features, threads)
         return estimates.reshape(len(estimates), *self.output_shape)
+
+    def spread(self, table: Any, n_jobs: int | None) -> Spread:
+        both = self._run(lambda *given: _core.member_spread(*given).T, table, n_jobs)
+        return both[:, 0], both[:, 1]
+
+    def out_of_bag_spread(self, table: Any, n_jobs: int | None) -> Spread:
+        features, threads = self.prepare(table), native_threads(n_jobs)
+        means, deviations = _for_each_output(_core.out_of_bag_spread, self.bags, features, threads)
+        return means, deviations
 
     def feature_importances(self) -> NDArray[np.float64]:
         if self.bags[0].learner_name == "pocket":

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier
 
 from bagblend import _core, _members
-from bagblend._bagging.members import FitRequest, FittedMembers, as_decision
+from bagblend._bagging.members import FitRequest, FittedMembers, Spread, as_decision
 from bagblend._bagging.other_training import Samples, train_estimators
 from bagblend._execution import OnProgress
-from bagblend._inputs import count_rows, take_rows
+from bagblend._inputs import count_rows
 from bagblend._inputs.fingerprint import fingerprint, shared_fingerprint
 from bagblend._members.own_scores import agreeing_with, own_scores, scores_classes
 from bagblend._tasks import map_in_threads
@@ -121,17 +121,22 @@ class OtherMembers(FittedMembers):
         return self._stack(self._soft_estimate, table, n_jobs)
 
     def out_of_bag(self, table: Any, n_jobs: int | None) -> NDArray[Any]:
-        def on_left_out(index: int) -> tuple[NDArray[np.intp], NDArray[Any] | None]:
-            rows = self.left_out_rows(index)
-            return rows, self.member_predictor(index)(take_rows(table, rows)) if rows.size else None
+        return self.out_of_bag_spread(table, n_jobs)[0]
 
-        sums = self._sums(_core.Blend(voting=self.blend.voting), table)
-        for index, (rows, values) in enumerate(
-            map_in_threads(on_left_out, range(len(self)), n_jobs)
-        ):
-            if values is not None:
-                sums.add(index, values.reshape(len(rows), 1, -1), rows)
-        return sums.means().reshape(-1, *self.output_shape)
+    def out_of_bag_spread(self, table: Any, n_jobs: int | None) -> Spread:
+        *_, sums = self.running_out_of_bag(table, n_jobs)
+        return self._spread_of(sums)
+
+    def spread(self, table: Any, n_jobs: int | None) -> Spread:
+        sums = self._plain_sums(count_rows(table))
+        each = partial(self._apply, self._estimate, table)
+        for index, values in enumerate(map_in_threads(each, range(len(self)), n_jobs)):
+            sums.add(index, values[:, np.newaxis])
+        return self._spread_of(sums)
+
+    def _spread_of(self, sums: _core.BlendSums) -> Spread:
+        shape = (-1, *self.output_shape)
+        return sums.means().reshape(shape), sums.deviations().reshape(shape)
 
     def feature_importances(self) -> NDArray[np.float64]:
         total = np.zeros(self.plan.n_columns)

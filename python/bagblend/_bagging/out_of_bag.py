@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import r2_score
 
+from bagblend._bagging.members import FittedMembers
 from bagblend._inputs import take_rows
 from bagblend._inputs.training import TrainingData
 from bagblend._parameters import check_flag
@@ -31,6 +32,8 @@ class OutOfBag:
     estimates: NDArray[np.float64]
     #: None for classes.
     residuals: NDArray[np.float64] | None
+    #: Of the members that left each row out. None for classes, and in release 0.1's models.
+    deviations: NDArray[np.float64] | None = None
 
 
 def check_oob_score(oob_score: bool | Scoring, data: TrainingData) -> Scorer | None:
@@ -45,9 +48,15 @@ def check_oob_score(oob_score: bool | Scoring, data: TrainingData) -> Scorer | N
 
 
 def score_out_of_bag(
-    estimates: NDArray[np.float64], data: TrainingData, scorer: Scorer
+    members: FittedMembers, data: TrainingData, scorer: Scorer, n_jobs: int | None
 ) -> OutOfBag:
-    """Score the rows that have an estimate."""
+    """Estimate the training rows, and score those that have an estimate."""
+    residuals = deviations = None
+    if data.classes is None:
+        estimates, deviations = members.out_of_bag_spread(data.table, n_jobs)
+        residuals = data.y - estimates
+    else:
+        estimates = members.out_of_bag(data.table, n_jobs)
     weights = np.ones(len(data.y)) if data.weights is None else data.weights / data.weights.max()
     scored = ~np.isnan(estimates.reshape(len(weights), -1)[:, 0]) & (weights > 0)
     if gap := _describe_gap(scored, weights, data):
@@ -56,7 +65,7 @@ def score_out_of_bag(
             "estimate. Raise n_estimators, lower max_samples, or use cross-validation."
         )
     score = np.nan if gap else scorer(estimates[scored], np.flatnonzero(scored))
-    return OutOfBag(score, estimates, data.y - estimates if data.classes is None else None)
+    return OutOfBag(score, estimates, residuals, deviations)
 
 
 def _by_default(data: TrainingData, estimates: NDArray[Any], rows: NDArray[np.intp]) -> float:

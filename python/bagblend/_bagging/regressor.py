@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import get_tags
 
 from bagblend._bagging.base import Bagging
-from bagblend._bagging.intervals import jackknife_intervals
+from bagblend._bagging.intervals import predict_intervals
 from bagblend._bagging.quantiles import predict_quantiles
 from bagblend._bagging.sampling import Blocks
 from bagblend._dask import per_partition
@@ -179,27 +179,36 @@ class BaggingRegressor(Regressor, Bagging):
 
     @per_partition
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
-        """Return jackknife+-after-bootstrap intervals (Kim, Xu and Barber, 2020), with no refit.
+        """Return intervals that are wider where the members disagree, with no refit.
 
-        The bag must have been fitted with ``oob_score=True``. Coverage is an average over rows
-        like the training rows, and no promise about any one row. Groups, blocks, unequal sample
-        weights, learned weights, and too few members or rows are errors.
+        The bag must have been fitted with ``oob_score=True``, whose residuals set the widths.
+        Coverage is an average over rows like the training rows, by their sample weights. The
+        intervals lie around the plain average of the members, even after `fit_weights`.
 
         Parameters
         ----------
         X : array, sparse matrix or frame of shape (n_rows, n_columns)
             The rows to predict.
         level : float, default=0.9
-            The share of targets to cover, from 0.5 to below 1.
+            The share of targets to cover, between 0 and 1.
 
         Returns
         -------
         ndarray of shape (n_rows, 2) or (n_rows, n_outputs, 2)
             The lower and upper ends.
+
+        Examples
+        --------
+        >>> import bagblend as bb
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True)
+        >>> bag = bb.BaggingRegressor(oob_score=True, random_state=0).fit(X[:300], y[:300])
+        >>> lower, upper = bag.predict_interval(X[300:]).T
+        >>> round(float(((lower <= y[300:]) & (y[300:] <= upper)).mean()), 1)
+        0.9
         """
-        residuals = self.__dict__.get("_oob_residuals")
         return self._predict(
-            partial(jackknife_intervals, self._members, residuals, level), "predict", X, {}
+            partial(predict_intervals, self._members, self._out_of_bag(), level), "predict", X, {}
         )
 
     def _member_outputs(self, X: Any) -> Outputs:

@@ -4,25 +4,22 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import is_classifier
+from numpy.typing import ArrayLike
 
 from bagblend import _core
 from bagblend._bagging.base import Bagging
 from bagblend._execution import native_threads
 from bagblend._inputs import check_sample_weight, count_rows, take_rows
 from bagblend._inputs.sparse import row_blocks
-from bagblend._members import one_hot
-from bagblend._native import NativeModel
 from bagblend.diagnostics._ensembles import (
+    Ensemble,
     Floats,
     check_ensemble,
+    core_dataset,
     each_estimate,
-    native_dataset,
-    native_members,
-    read_answers,
+    perfect_estimate,
+    read_target,
     require_like,
-    squared_lengths,
 )
 from bagblend.rules import Conditional
 
@@ -46,7 +43,7 @@ class Ambiguity(NamedTuple):
 
 
 def ambiguity(
-    ensemble: Any, X: Any, y: ArrayLike, *, sample_weight: ArrayLike | None = None
+    ensemble: Ensemble, X: Any, y: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> Ambiguity:
     """Split the members' mean error into their spread and the ensemble's error.
 
@@ -58,62 +55,57 @@ def ambiguity(
     ensemble : fitted bag or blender
         It must be a weighted average of its members, which a linear blend or a stack is not.
     X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        The rows to predict, best held out of training.
     y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        Their labels or targets.
     sample_weight : array-like of shape (n_rows,), optional
+        How much each row counts.
 
     Returns
     -------
     Ambiguity
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> bag = bb.BaggingClassifier(random_state=0).fit(X[::2], y[::2])
+    >>> member_error, spread, ensemble_error = bb.diagnostics.ambiguity(bag, X[1::2], y[1::2])
+    >>> round(member_error - spread, 9) == round(ensemble_error, 9)
+    True
     """
     table = check_ensemble(ensemble, X)
     weights = check_sample_weight(sample_weight, count_rows(table))
-    answers = read_answers(ensemble, table, y, weights)
+    target = read_target(ensemble, table, y, weights)
     if weights is not None:
         kept = np.flatnonzero(weights)
-        table, answers = take_rows(table, kept), answers[kept]
+        table, target = take_rows(table, kept), target[kept]
         weights = weights[kept] / weights.max()
     member_weights = _member_weights(ensemble, table)
-    members = native_members(ensemble)
-    if members is not None:
-        parts = _decompose_in_core(members, table, answers, native_threads(ensemble.n_jobs))
+    if isinstance(ensemble, Bagging) and (bag := ensemble._members.native_bag) is not None:
+        parts = np.empty((3, len(target)))
+        for block, rows in row_blocks(table):
+            data = core_dataset(bag, ensemble._members.prepare(rows), target[block])
+            parts[:, block] = _core.ambiguity(bag, data, native_threads(ensemble.n_jobs))
     else:
-        truth = one_hot(answers, len(ensemble.classes_)) if is_classifier(ensemble) else answers
-        parts = decompose(zip(member_weights, each_estimate(ensemble, table), strict=True), truth)
+        members = zip(member_weights, each_estimate(ensemble, table), strict=True)
+        parts = decompose(members, perfect_estimate(ensemble, target))
     return Ambiguity(*np.average(parts, axis=1, weights=weights).tolist())
 
 
-def decompose(members: Iterable[tuple[Any, Floats]], truth: Floats) -> Floats:
-    """Return (3, n_rows), from each member's weight (one, or one a row) and its estimates.
+def decompose(members: Iterable[tuple[float | Floats, Floats]], truth: Floats) -> Floats:
+    """Return (3, n_rows), from each member's weight (one, or one per row) and its estimates."""
 
-    Welford's update needs one member at a time, and keeps a small spread beside a large error.
-    """
-    total, squares, spread = np.zeros((3, len(truth)))
-    mean = np.zeros_like(truth)
-    for weight, estimates in members:
+    def by_row(weight: float | Floats, estimates: Floats) -> tuple[Floats, Floats]:
         require_like(truth, estimates.shape)
-        if not np.any(weight):
-            continue
-        errors = estimates - truth
-        step = errors - mean
-        total += weight
-        share = weight / np.where(total > 0, total, 1)
-        mean += (share * step.T).T
-        spread += weight * (1 - share) * squared_lengths(step)
-        squares += weight * squared_lengths(errors)
-    return np.array([squares / total, spread / total, squared_lengths(mean)])
+        return np.broadcast_to(weight, len(truth)), estimates.reshape(len(truth), -1)
+
+    rows = (by_row(*member) for member in members)
+    return np.array(_core.ambiguity_of_outputs(rows, truth.reshape(len(truth), -1)))
 
 
-def _decompose_in_core(
-    members: NativeModel, table: Any, answers: NDArray[Any], threads: int
-) -> Floats:
-    parts = np.empty((3, len(answers)))
-    for block, rows in row_blocks(table):
-        dataset = native_dataset(members, rows, answers[block])
-        parts[:, block] = _core.ambiguity(members.bag, dataset, threads)
-    return parts
-
-
-def _member_weights(ensemble: Any, table: Any) -> Floats:
+def _member_weights(ensemble: Ensemble, table: Any) -> Floats:
     """Return (n_members,), or (n_members, n_rows) for a conditional blend."""
     if isinstance(ensemble, Bagging):
         link, weights = ensemble._members.blend.link, ensemble.estimator_weights_

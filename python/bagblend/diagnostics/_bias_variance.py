@@ -1,6 +1,7 @@
 """The bias and variance of an estimator over bootstrap samples of its training rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,10 +15,11 @@ from bagblend._bagging.base import Bagging
 from bagblend._bagging.other_training import Samples
 from bagblend._bagging.sampling import make_plan
 from bagblend._execution import RandomState, native_threads, resolve_seed
-from bagblend._inputs import check_targets, count_rows, encode_labels, take_rows
+from bagblend._inputs import check_targets, count_rows, encode_labels
 from bagblend._inputs.training import TrainingData
 from bagblend._learners import is_native
-from bagblend._members import fit_member, predict_values, predict_votes, seeded_clone
+from bagblend._members import predict_values, predict_votes
+from bagblend._members.repeats import holds_rows_out
 from bagblend._parameters import check_count
 from bagblend._tasks import run_tasks
 from bagblend.diagnostics._ambiguity import ambiguity, decompose
@@ -58,7 +60,7 @@ def bias_variance(
 ) -> BiasVariance:
     """Fit an estimator to bootstrap samples, and split its test loss into bias and variance.
 
-    A regressor is judged by squared error and a classifier by 0/1 loss. One target a row cannot
+    A regressor is scored by squared error and a classifier by 0/1 loss. One target per row cannot
     tell noise from bias, so the noise is inside the bias term.
 
     Parameters
@@ -66,17 +68,34 @@ def bias_variance(
     estimator : classifier or regressor
         It is cloned, and each round has a seed of its own.
     X_train : array, sparse matrix or frame of shape (n_train, n_columns)
+        The rows from which each round draws its sample.
     y_train : array-like of shape (n_train,) or (n_train, n_outputs)
+        Their labels or targets.
     X_test : array, sparse matrix or frame of shape (n_test, n_columns)
+        The rows on which each round is scored.
     y_test : array-like of shape (n_test,) or (n_test, n_outputs)
+        Their labels or targets.
     n_rounds : int, default=200
+        The number of samples.
     random_state : int, RandomState or Generator, optional
+        Seeds the samples and the estimator.
     n_jobs : int, optional
-        As for a bag: None is every core for native learners, and joblib's default for others.
+        None is every core for native learners, and joblib's default for others.
 
     Returns
     -------
     BiasVariance
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> split = X[::2], y[::2], X[1::2], y[1::2]
+    >>> stump = bb.diagnostics.bias_variance(bb.StumpClassifier(), *split, random_state=0)
+    >>> tree = bb.diagnostics.bias_variance(bb.TreeClassifier(), *split, random_state=0)
+    >>> tree.loss < stump.loss
+    True
     """
     check_count("n_rounds", n_rounds, least=2)
     native_threads(n_jobs)
@@ -107,7 +126,7 @@ def bias_variance(
     return _split_error_rate(tally / n_rounds, codes)
 
 
-def _bag_of(estimator: Any) -> Any:
+def _bag_of(estimator: Any) -> BaggingClassifier | BaggingRegressor:
     if hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type):
         if is_classifier(estimator):
             return BaggingClassifier(estimator, voting="hard")
@@ -140,9 +159,11 @@ def _split_error_rate(shares: Floats, codes: NDArray[np.intp]) -> BiasVariance:
 
 def _rounds(bag: Bagging, data: TrainingData, test: Any) -> Iterator[NDArray[Any]]:
     """Yield each round's predictions. The samples are the bag's, but no model is kept."""
-    samples = Samples.for_estimator(
-        make_plan(data, _core.Sampling(), resolve_seed(bag.random_state)), bag.estimator
-    )
+    plan = make_plan(data, _core.Sampling(), resolve_seed(bag.random_state))
+    samples = Samples.for_estimator(plan, bag.estimator)
+    # Copies keep a sample at its full size, but would leak into an estimator's own held-out rows.
+    if samples.repeats == "counts" and not (holds_rows_out(bag.estimator) or samples.pairwise):
+        samples = replace(samples, repeats="copies")
     work = partial(_fit_and_predict, bag.estimator, samples, data, test)
     yield from run_tasks(work, range(bag.n_estimators), bag.n_jobs)
 
@@ -150,19 +171,7 @@ def _rounds(bag: Bagging, data: TrainingData, test: Any) -> Iterator[NDArray[Any
 def _fit_and_predict(
     estimator: Any, samples: Samples, data: TrainingData, test: Any, index: int
 ) -> NDArray[Any]:
-    rows, counts = samples.rows(index)
-    # Copies keep the sample at its full size, but would leak into an estimator's own folds.
-    has_folds = any(name.rpartition("__")[2] == "cv" for name in estimator.get_params())
-    if counts is not None and not (has_folds or samples.pairwise):
-        rows, counts = np.repeat(rows, counts.astype(np.intp)), None
-    model = fit_member(
-        seeded_clone(estimator, samples.plan.member_seed(index)),
-        take_rows(samples.select_columns(data.table, index), rows),
-        data.user_y(rows),
-        classify=data.classes is not None,
-        sample_weight=counts,
-    )
-    test = samples.select_columns(test, index)
+    model, test = samples.fit(estimator, data, index), samples.select_columns(test, index)
     if data.classes is None:
         return predict_values(model, test)
     return predict_votes(model, test, data.classes)

@@ -14,11 +14,12 @@ from bagblend._inputs.containers import is_frame
 from bagblend._inputs.features import training_features
 from bagblend._parameters import check_count
 from bagblend.diagnostics._ensembles import (
+    Ensemble,
     Floats,
     check_ensemble,
     column_names,
     each_estimate,
-    read_answers,
+    read_target,
 )
 from bagblend.plot._axes import PLAIN_TEXT, add_legend, new_axes
 
@@ -33,7 +34,7 @@ _ENSEMBLE: dict[str, Any] = {"color": "black", "linewidth": 2.2}
 
 
 def members(
-    ensemble: Any, X: Any, y: ArrayLike, *, max_members: int = 50, ax: "Axes | None" = None
+    ensemble: Ensemble, X: Any, y: ArrayLike, *, max_members: int = 50, ax: "Axes | None" = None
 ) -> "Axes":
     """Draw the rows, the members in grey, and the ensemble in black.
 
@@ -42,18 +43,33 @@ def members(
     ensemble : fitted bag or blender
         A classifier on two numeric columns, drawn as boundaries, or a regressor on one, as curves.
     X : array or frame of shape (n_rows, 2) or (n_rows, 1)
+        The rows to draw.
     y : array-like of shape (n_rows,)
+        Their labels or targets.
     max_members : int, default=50
         Only the first so many members are drawn.
     ax : Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> bag = bb.BaggingClassifier(n_estimators=5, random_state=0).fit(X[:, 2:], y)
+    >>> ax = bb.plot.members(bag, X[:, 2:], y)
     """
     check_count("max_members", max_members)
     table = check_ensemble(ensemble, X)
     classify = is_classifier(ensemble)
     points, times = _points(table, 2 if classify else 1)
-    answers = read_answers(ensemble, table, y, None)
-    if answers.ndim > 1:
-        raise ValueError(f"plot.members draws one output, but y has {answers.shape[1]}.")
+    target = read_target(ensemble, table, y, None)
+    if target.ndim > 1:
+        raise ValueError(f"plot.members draws one output, but y has {target.shape[1]}.")
     ticks = [_ticks(values) for values in points.T]
     grid = _like(table, [axis.ravel() for axis in np.meshgrid(*ticks)], times)
     estimates = islice(each_estimate(ensemble, grid), max_members)
@@ -69,16 +85,16 @@ def members(
             _draw_boundary(ax, ticks, estimate.argmax(axis=1), _MEMBER)
         _draw_boundary(ax, ticks, ensemble.predict(grid), _ENSEMBLE)
         classes = [
-            (_draw_rows(ax, points[answers == code], code), str(label))
+            (_draw_rows(ax, points[target == code], code), str(label))
             for code, label in enumerate(ensemble.classes_.tolist())
         ]
         legend += classes if len(classes) <= _MOST_CLASSES_IN_LEGEND else []
     else:
         ax.plot(ticks[0], np.column_stack(list(estimates)), **_MEMBER)
         ax.plot(ticks[0], ensemble.predict(grid), **_ENSEMBLE, zorder=4)
-        _draw_rows(ax, np.column_stack([points, answers]), 0)
-        target = getattr(y, "name", None)
-        names.append("y" if target in (None, "") else str(target))
+        _draw_rows(ax, np.column_stack([points, target]), 0)
+        name = getattr(y, "name", None)
+        names.append("y" if name in (None, "") else str(name))
     ax.set_xlabel(names[0], **PLAIN_TEXT)
     ax.set_ylabel(names[1], **PLAIN_TEXT)
     add_legend(ax, legend)

@@ -3,13 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from bagblend import diagnostics
 from bagblend._bagging.base import Bagging
-from bagblend.diagnostics._ensembles import (
-    column_names,
-)
+from bagblend.diagnostics._ensembles import column_names
 from bagblend.plot._axes import add_legend, draw_bars, new_axes
 
 if TYPE_CHECKING:
@@ -17,18 +16,39 @@ if TYPE_CHECKING:
 
 
 def oob_curve(
-    bag: Any, X: Any = None, y: Any = None, *, label: str | None = None, ax: "Axes | None" = None
+    bag: Bagging | diagnostics.Curve,
+    X: Any = None,
+    y: Any = None,
+    *,
+    label: str | None = None,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the out-of-bag error against the number of members.
 
     Parameters
     ----------
     bag : fitted bag, or the result of `bagblend.diagnostics.oob_curve`
-    X, y
-        The bag's training data.
+        Pass a result to draw another metric.
+    X : array, sparse matrix or frame of shape (n_rows, n_columns), optional
+        The bag's training rows.
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs), optional
+        Their labels or targets.
     label : str, optional
         The curve's name in the legend, for several bags on the same axes.
     ax : Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> bag = bb.BaggingClassifier(n_estimators=20, random_state=0).fit(X, y)
+    >>> ax = bb.plot.oob_curve(bag, X, y)
     """
     curve = bag if isinstance(bag, diagnostics.Curve) else diagnostics.oob_curve(bag, X, y)
     ax = new_axes(ax)
@@ -42,14 +62,29 @@ def oob_curve(
     return ax
 
 
-def weights(ensemble: Any, *, max_bars: int = 20, ax: "Axes | None" = None) -> "Axes":
+def weights(ensemble: BaseEstimator, *, max_bars: int = 20, ax: "Axes | None" = None) -> "Axes":
     """Draw the members' weights as bars, the largest in size first.
 
     Parameters
     ----------
     ensemble : fitted bag, blender or rule
+        A stack has no weights to draw.
     max_bars : int, default=20
+        The most bars to draw.
     ax : Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> bag = bb.BaggingClassifier(n_estimators=20, random_state=0).fit(X[::2], y[::2])
+    >>> ax = bb.plot.weights(bag.fit_weights(X[1::2], y[1::2], "greedy"))
     """
     check_is_fitted(ensemble)
     is_bag = isinstance(ensemble, Bagging)
@@ -66,18 +101,40 @@ def weights(ensemble: Any, *, max_bars: int = 20, ax: "Axes | None" = None) -> "
 
 
 def importance(
-    bag: Any, X: Any = None, y: Any = None, *, max_bars: int = 20, ax: "Axes | None" = None
+    bag: Bagging | diagnostics.Importance,
+    X: Any = None,
+    y: Any = None,
+    *,
+    max_bars: int = 20,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the columns' importances as bars, the largest first.
 
     Parameters
     ----------
     bag : fitted bag, or the result of `bagblend.diagnostics.oob_importance`
-    X, y : optional
-        The bag's training data, for permutation importances with one standard deviation either
+        Pass a result to draw another metric.
+    X : array, sparse matrix or frame of shape (n_rows, n_columns), optional
+        The bag's training rows, for permutation importances with one standard deviation either
         side. Without them, the bag's ``feature_importances_`` are drawn.
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs), optional
+        Their labels or targets.
     max_bars : int, default=20
+        The most bars to draw.
     ax : Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import bagblend as bb
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> bag = bb.BaggingClassifier(n_estimators=20, random_state=0).fit(X, y)
+    >>> ax = bb.plot.importance(bag, X, y)
     """
     if isinstance(bag, diagnostics.Importance):
         result = bag

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metaestimators import available_if
@@ -236,8 +235,5 @@ class FixedWeights(Rule):
         if self.link_ == "average":
             return outputs.average(self._raw_weights_)
         totals = outputs.total(self._raw_weights_, self._floor)
-        if self.link_ == "sum":
-            return np.asarray(totals + self.intercept_)
-        # With the classes first, since NumPy is slow along a short last axis.
-        scores = np.add(totals.T, self.intercept_[:, np.newaxis], order="C")
-        return np.ascontiguousarray(softmax(scores, axis=0).T)
+        blend = _core.Blend(link=self.link_, intercept=np.atleast_1d(self.intercept_))
+        return blend.apply_link(totals.reshape(len(totals), -1)).reshape(totals.shape)

@@ -5,7 +5,7 @@
 
 namespace bagblend::detail {
 
-class PocketEnsemble final : public bagblend::Ensemble {
+class PocketEnsemble final : public Ensemble {
  public:
   using Ensemble::Ensemble;
 

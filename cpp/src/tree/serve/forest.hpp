@@ -6,7 +6,7 @@
 
 namespace bagblend::detail {
 
-class Forest final : public bagblend::Ensemble {
+class Forest final : public Ensemble {
  public:
   using Ensemble::Ensemble;
 
