@@ -1,6 +1,6 @@
 """Exact, fast bagging and blending on a C++ core."""
 
-from bagblend import diagnostics, encoders, export, kernels, plot, rules
+from bagblend import _pickling, diagnostics, encoders, export, kernels, plot, rules
 from bagblend._bagging import (
     BaggingClassifier,
     BaggingRegressor,
@@ -13,6 +13,7 @@ from bagblend._bagging import (
 )
 from bagblend._blending import BlendingClassifier, BlendingRegressor
 from bagblend._execution import build_info
+from bagblend._explanation import Explanation
 from bagblend._learners import (
     PocketClassifier,
     StumpClassifier,
@@ -29,6 +30,7 @@ __all__ = [
     "BlendingClassifier",
     "BlendingRegressor",
     "Blocks",
+    "Explanation",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "PocketClassifier",
@@ -47,3 +49,5 @@ __all__ = [
     "plot",
     "rules",
 ]
+
+_pickling.register_names()

@@ -24,9 +24,10 @@ from bagblend._inputs.containers import column_names, is_frame
 from bagblend._inputs.numbered_columns import check_numbered_columns
 from bagblend._inputs.row_sketch import RowSketch, read_sketches, write_sketches
 from bagblend._inputs.training import TrainingData
+from bagblend._pickling import Pickled
 
 
-class Estimator(BaseEstimator):
+class Estimator(Pickled, BaseEstimator):
     """A scikit-learn estimator whose fitted model is the one attribute ``_model``."""
 
     _model: Any

@@ -15,7 +15,7 @@ from bagblend import _core
 from bagblend._bagging.held_out import require_held_out
 from bagblend._bagging.members import FitRequest, FittedMembers, LazySequence
 from bagblend._bagging.model_file import Metadata, with_metadata
-from bagblend._bagging.native_members import NativeMembers
+from bagblend._bagging.native_bags import NativeMembers
 from bagblend._bagging.other_members import OtherMembers
 from bagblend._bagging.out_of_bag import OutOfBag, check_oob_score, score_out_of_bag
 from bagblend._bagging.routing import asks_for_groups, make_router

@@ -7,7 +7,7 @@ from bagblend._bagging.classifier import BaggingClassifier
 from bagblend._bagging.extra_trees import ExtraTreesClassifier, ExtraTreesRegressor
 from bagblend._bagging.forest import TREE_PARAMETERS
 from bagblend._bagging.model_file import read_metadata
-from bagblend._bagging.native_members import NativeMembers
+from bagblend._bagging.native_bags import NativeMembers
 from bagblend._bagging.random_forest import RandomForestClassifier, RandomForestRegressor
 from bagblend._bagging.regressor import BaggingRegressor
 from bagblend._bagging.sampling import SamplingParameters

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bagblend import _core
 from bagblend._bagging.members import FittedMembers
-from bagblend._bagging.native_members import NativeMembers
+from bagblend._bagging.native_bags import NativeMembers
 
 
 def keeps_targets(members: FittedMembers) -> bool:

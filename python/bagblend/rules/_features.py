@@ -57,7 +57,7 @@ class StandardFeatures(BaseEstimator):
         if not self.encoding_.codes and not len(self.gappy_):
             return numbers
         indicators = [
-            features[:, [index]] == np.arange(len(known))
+            features[:, [index]] == np.arange(max(known.values(), default=-1) + 1)
             for index, known in self.encoding_.codes.items()
         ]
         return np.hstack([numbers, *indicators, np.isnan(features[:, self.gappy_])])
