@@ -19,6 +19,7 @@ CLAIMS = {
     "variance_cut": "variances[1] < variances[0] / 3 and variances[3] > variances[2] / 2",
     "quantiles": "0.87 < coverage < 0.93 and high[-1] - low[-1] > 4 * (high[20] - low[20])",
     "onnx_export": "difference < 1e-12 and ours.std() > 0.3",
+    "explanation": "largest_gap < 1e-9",
     "blending_rules": "min(scores[name] for name in rules) > scores['stump']",
 }
 
