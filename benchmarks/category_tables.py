@@ -1,6 +1,6 @@
 """A forest on raw frames, over the same forest on the categories' codes.
 
-    python benchmarks/category_tables.py FOLDER
+python benchmarks/category_tables.py FOLDER
 """
 
 import sys

@@ -21,8 +21,8 @@ from bagblend._inputs import (
 from bagblend._inputs.containers import as_array
 from bagblend._inputs.lazy import refuse_collection
 from bagblend._inputs.numbered_columns import check_numbered_columns
-from bagblend._scoring import Scoring, reads_features
 from bagblend._pickling import Pickled
+from bagblend._scoring import Scoring, reads_features
 from bagblend.rules._checks import Unlabelled, check_classes, check_values, read_target
 from bagblend.rules._held_out import HeldOut
 from bagblend.rules._outputs import ClassOutputs, Floats, Numbers, Outputs, Probabilities, Votes
