@@ -60,7 +60,8 @@ def map_in_threads(
         # Setting joblib up would take as long as predicting a row.
         return map(work, items)
     parallel = Parallel(n_jobs, require="sharedmem", return_as="generator")
-    return iter(parallel(delayed(work)(item) for item in items))
+    results: Iterator[Result] = parallel(delayed(work)(item) for item in items)
+    return results
 
 
 def _leaves_machine(n_jobs: int | None) -> bool:

@@ -51,7 +51,7 @@ def upgrade(estimator: Any) -> None:
     add_new_parameters(estimator)
     for value in vars(estimator).values():
         if isinstance(value, StandardFeatures):
-            _upgrade_features(vars(value))
+            _upgrade_features(value.__dict__)
     model = vars(estimator).get("_model")
     if isinstance(model, OtherMembers):
         estimator._model = _upgrade_other_members(vars(model))
@@ -87,7 +87,7 @@ def _upgrade_other_members(state: dict[str, Any]) -> OtherMembers:
 
 
 def _upgrade_blender(blender: Blender, team: _State) -> None:
-    state = vars(blender)
+    state: dict[str, Any] = blender.__dict__
     rows, scoring, classes = state["_held_out"], state.pop("_scoring"), team.reader.classes
     del state["oof_predictions_"]
     response: Response = "values" if classes is None else "probabilities"

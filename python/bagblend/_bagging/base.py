@@ -284,8 +284,9 @@ class Bagging(Explainable, metaclass=ABCMeta):
     def _explained_bags(self) -> Sequence[_core.Bag]:
         if not self._members.core_bags:
             raise ValueError(
-                f"Only native stumps and trees have Shapley values, not {type(self.estimator_).__name__}. "
-                "Use bagblend.diagnostics.oob_importance, or shap's model-agnostic explainers."
+                "Only native stumps and trees have Shapley values, not "
+                f"{type(self.estimator_).__name__}. Use bagblend.diagnostics.oob_importance, or "
+                "shap's model-agnostic explainers."
             )
         return self._members.core_bags
 

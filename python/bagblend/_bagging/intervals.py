@@ -40,7 +40,8 @@ def _calibrate(plan: _core.SamplingPlan, results: OutOfBag) -> list[_core.Predic
     means, deviations = results.estimates, results.deviations
     if deviations is None:
         deviations = np.full_like(means, np.nan)
-    parts = map(_by_output, (means + results.residuals, means, deviations))
+    targets = means + np.asarray(results.residuals)
+    parts = map(_by_output, (targets, means, deviations))
     return [_core.PredictionIntervals(plan, *output) for output in zip(*parts, strict=True)]
 
 

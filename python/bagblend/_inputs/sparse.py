@@ -49,8 +49,8 @@ def to_dense(matrix: Any) -> NDArray[Any]:
     needed = rows * columns * dtype.itemsize
     if needed > _MAX_DENSE_BYTES:
         raise ValueError(
-            f"Only stumps and trees on numbers take sparse X as it is, and {rows} x {columns} would "
-            f"take {needed / 2**30:.1f} GiB when dense, over the limit of "
+            f"Only stumps and trees on numbers take sparse X as it is, and {rows} x {columns} "
+            f"would take {needed / 2**30:.1f} GiB when dense, over the limit of "
             f"{_MAX_DENSE_BYTES / 2**30:.0f} GiB. Use one of those, or pass a dense array."
         )
     return np.asarray(matrix.astype(dtype, copy=False).toarray())
