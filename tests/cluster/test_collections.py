@@ -59,7 +59,8 @@ def with_an_empty_partition(frame):
 
 
 def predicting_methods(model):
-    names = [name for name in dir(model) if name.startswith(("predict", "decision"))]
+    names = [name for name in dir(model) if name.startswith(("predict", "decision_f"))]
+    names = [name for name in names if name != "predict_quantiles"]  # Tested with the quantiles.
     return [name for name in names if name != "predict_interval" or model.oob_score]
 
 

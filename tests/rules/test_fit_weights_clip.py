@@ -9,7 +9,7 @@ from bagblend import BaggingClassifier, TreeClassifier, load
 from bagblend.rules import Linear
 
 
-@pytest.mark.parametrize(("level", "n_rows", "leaf"), [(0, 2000, 1), (-9, 400_000, 20_000)])
+@pytest.mark.parametrize(("level", "n_rows", "leaf"), [(0, 4000, 10), (-9, 400_000, 20_000)])
 def test_a_bag_clips_where_its_rule_did(level, n_rows, leaf, tmp_path):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, 1))

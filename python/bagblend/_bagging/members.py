@@ -13,11 +13,11 @@ from bagblend._bagging.sampling import left_out_rows, make_plan
 from bagblend._execution import OnProgress
 from bagblend._inputs import take_rows
 from bagblend._inputs.training import TrainingData
+from bagblend._native import Columns
 from bagblend._tasks import map_in_threads
 
 #: The members' mean and sample standard deviation, each shaped as one member's output.
 Spread: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
-from bagblend._native import Columns
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ class NativeMembers(FittedMembers):
         whole.estimators_ = parts
         return whole
 
-    def prepare(self, table: Any) -> NDArray[Any]:
+    def prepare(self, table: Any) -> Any:
         return self._reader.features(table)
 
     def member_predictor(

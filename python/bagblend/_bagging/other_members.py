@@ -108,7 +108,8 @@ class OtherMembers(FittedMembers):
         ):
             return as_decision(self._blended(table, n_jobs, **params).scores())
         each = partial(self._apply, partial(own_scores, **params), table)
-        scores = np.asarray(sum(map_in_threads(each, range(len(self)), n_jobs))) / len(self)
+        total = sum(map_in_threads(each, range(len(self)), n_jobs))
+        scores: NDArray[Any] = np.asarray(total) / len(self)
         if not scores_classes(self.fitted[0]):
             return scores
         return agreeing_with(self.predict_classes(table, n_jobs, **params), scores)
