@@ -111,7 +111,7 @@ auto run(std::size_t threads, const Work& work, const py::object& on_progress = 
   } else {
     std::optional<Result> result;
     run_without_gil(threads, [&](const Execution& how) { result.emplace(work(how)); }, on_progress);
-    return std::move(result).value();
+    return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): set, or it threw.
   }
 }
 

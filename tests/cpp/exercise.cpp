@@ -45,6 +45,10 @@ std::uint32_t diagnostics_digest(const Bag& bag, const Dataset& training,
   }
   results.put_array(out_of_bag_curve(bag, training, execution).error);
   results.put_array(out_of_bag_importance(bag, training, {}, execution).mean);
+  if (bag.learner().name != "pocket") {
+    const auto values = shapley_values(bag, training.features.slice(0, 11), execution);
+    results.put_array(std::span(values.row(0), values.rows() * values.columns()));
+  }
   if (bag.classes() == 0 && bag.size() > 64) {
     // A plain plan stands in for one of blocks, which has no intervals.
     const SamplingPlan plan({.rows = training.features.rows(), .columns = bag.columns()}, {}, 0);

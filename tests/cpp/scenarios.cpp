@@ -1,6 +1,7 @@
 #include "scenarios.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "runtime/random.hpp"
@@ -8,6 +9,8 @@
 namespace testing {
 
 using namespace bagblend;
+
+constexpr std::int64_t kCategories = 20;
 
 Sample::Sample(std::size_t row_count, std::size_t column_count, std::size_t classes, bool gaps)
     : rows(row_count), columns(column_count) {
@@ -37,6 +40,10 @@ Sample::Sample(std::size_t row_count, std::size_t column_count, std::size_t clas
 }
 
 Dataset Sample::data(bool as_floats) const {
+  if (!starts.empty()) {
+    const SparseView<double> view{stored.data(), indices.data(), starts.data(), rows, columns};
+    return {.features = view, .labels = labels, .targets = targets};
+  }
   return {.features = as_floats ? Features(row_major(floats.data(), rows, columns))
                                 : Features(row_major(values.data(), rows, columns)),
           .labels = labels,
@@ -47,6 +54,16 @@ Sample Scenario::sample(std::size_t rows) const {
   Sample made(rows, columns, classes, gaps);
   for (std::size_t cell = 0; mostly_zero && cell < made.values.size(); ++cell) {
     if (detail::mix(cell) % 40 != 0) made.values[cell] = made.floats[cell] = 0;
+  }
+  for (std::size_t row = 0; categories && row < rows; ++row) {
+    double& value = made.values[row * columns + 1];
+    value = std::floor(value * (kCategories + 1)) + kUnseenCategory;
+  }
+  for (std::size_t cell = 0; as_sparse && cell <= made.values.size(); ++cell) {
+    if (cell % columns == 0) made.starts.push_back(static_cast<std::int32_t>(made.stored.size()));
+    if (cell == made.values.size() || made.values[cell] == 0) continue;
+    made.stored.push_back(made.values[cell]);
+    made.indices.push_back(static_cast<std::int32_t>(cell % columns));
   }
   return made;
 }
@@ -60,6 +77,12 @@ Bag Scenario::fit(const Sample& sample, const Execution& execution,
     data.schema = {.labels = {"no", "yes"},
                    .column_names = {"a", "b", "c", "d", "e", "f", "g"},
                    .categories = {{2, {true, 1, 2.5, "text"}}}};
+  }
+  if (categories) {
+    data.schema.kinds.assign(columns, ColumnKind::number);
+    data.schema.kinds[1] = ColumnKind::category;
+    for (std::int64_t code = 0; code < kCategories; ++code)
+      data.schema.categories[1].push_back(code);
   }
   BagOptions limited = options;
   limited.members = std::min(options.members, most_members);
@@ -79,6 +102,9 @@ std::vector<Scenario> scenarios() {
   const Pocket pocket{.max_updates = 80};
   const Tree forest{.max_features = "sqrt"};
   const Tree shallow{.criterion = Criterion::entropy, .max_depth = 4, .min_samples_leaf = 3};
+  Tree extra;
+  extra.splitter = Splitter::random;
+  extra.max_leaf_nodes = 20;
   const BagOptions few{.members = 5, .seed = 1};
   const BagOptions many{.members = 70, .seed = 2};
   const auto with = [](BagOptions options, const Sampling& sampling, Voting voting = Voting::soft) {
@@ -129,6 +155,20 @@ std::vector<Scenario> scenarios() {
        .options = {.members = 2},
        .gaps = true,
        .mostly_zero = true},
+      {.name = "forest_of_a_sparse_matrix",
+       .learner = forest,
+       .columns = 12,
+       .options = {.members = 2},
+       .gaps = true,
+       .mostly_zero = true,
+       .as_sparse = true},
+      {.name = "forest_of_categories",
+       .learner = forest,
+       .classes = 3,
+       .options = {.members = 2},
+       .gaps = true,
+       .categories = true},
+      {.name = "extra_trees", .learner = extra, .classes = 0, .options = few, .gaps = true},
       {.name = "balanced_trees",
        .learner = shallow,
        .classes = 3,

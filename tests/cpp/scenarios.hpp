@@ -25,6 +25,10 @@ struct Sample {
   std::vector<double> targets;
   std::vector<double> weights;
   std::vector<std::int32_t> groups;
+  // If `starts` is not empty, the features are these nonzero values.
+  std::vector<double> stored;
+  std::vector<std::int32_t> indices;
+  std::vector<std::int32_t> starts;
 };
 
 struct Scenario {
@@ -35,6 +39,9 @@ struct Scenario {
   bagblend::BagOptions options{};
   bool gaps = false;
   bool mostly_zero = false;
+  bool as_sparse = false;
+  // Column 1 holds categories.
+  bool categories = false;
   bool floats = false;
   bool weighted = false;
   bool grouped = false;

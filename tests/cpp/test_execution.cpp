@@ -25,7 +25,7 @@ void any_thread_count_gives_the_same_bits() {
   }
 }
 
-void threads_that_share_one_tree_give_the_same_bits() {
+void one_large_tree_has_the_same_bits_on_any_threads() {
   const testing::Sample sample(40'000, 6, 3);
   const auto grow = [&](std::size_t threads) {
     return to_bytes(fit_alone(sample.data(), Tree{}, 0, {.threads = threads}));
@@ -89,7 +89,7 @@ void a_job_of_hours_stops_when_cancelled() {
 
 int main() {
   any_thread_count_gives_the_same_bits();
-  threads_that_share_one_tree_give_the_same_bits();
+  one_large_tree_has_the_same_bits_on_any_threads();
   a_loaded_bag_predicts_from_many_threads_at_once();
   joined_ranges_equal_one_fit();
   progress_rises_to_all_members_on_the_calling_thread();

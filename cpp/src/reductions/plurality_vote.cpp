@@ -55,7 +55,10 @@ void total_votes(const MatrixView<T>& labels, Classes classes, const MatrixView<
     for (std::size_t member = 0; member < labels.columns; ++member) {
 #pragma GCC unroll 4
       for (std::size_t row = first; row < end; ++row) {
-        const auto slot = static_cast<std::size_t>(labels(row, member) - classes.lowest);
+        // Another thread may have changed the label since its range was checked.
+        const std::size_t slot = std::min(static_cast<std::size_t>(labels(row, member)) -
+                                              static_cast<std::size_t>(classes.lowest),
+                                          classes.count - 1);
         totals[row * classes.count + slot] += weights(row, member);
       }
     }
