@@ -1,7 +1,7 @@
 """Pickles that name only public classes, so that private modules can move.
 
 An estimator's state is its attributes and a version. Each private object in it is written as a
-plain record: its kind, and its fields.
+plain record: its kind, and its fields. A kind alone stands for the class itself.
 """
 
 from dataclasses import fields, is_dataclass
@@ -110,9 +110,12 @@ class _Converter:
 
 class _Writer(_Converter):
     def _convert(self, value: Any) -> Any:
-        kind = _KIND_OF.get(f"{type(value).__module__}.{type(value).__name__}")
+        found = value if isinstance(value, type) else type(value)
+        kind = _KIND_OF.get(f"{found.__module__}.{found.__name__}")
         if kind is None:
             return super()._convert(value)
+        if found is value:
+            return {_KIND_KEY: kind}
         if "__reduce__" in vars(type(value)):
             return {_KIND_KEY: kind, "arguments": self.plain(value.__reduce__()[1])}
         if is_dataclass(value):
@@ -128,6 +131,8 @@ class _Reader(_Converter):
             return record
         module, _, name = _KINDS[record[_KIND_KEY]].rpartition(".")
         kind = getattr(import_module(f"bagblend.{module}"), name)
+        if len(record) == 1:
+            return kind
         if "attributes" not in record:
             return kind(*record.get("arguments", ()), **record.get("fields", {}))
         restored = object.__new__(kind)

@@ -50,8 +50,8 @@ void bad_options() {
   };
   expect_bad("number of members", {.members = 0});
   expect_bad("number of members", {.members = kMaxMembers + 1});
-  expect_bad("bag's size", {.sampling = {.size = 0}});
-  expect_bad("bag's size", {.sampling = {.size = kMaxCount + 1}});
+  expect_bad("sample's size", {.sampling = {.size = 0}});
+  expect_bad("sample's size", {.sampling = {.size = kMaxCount + 1}});
   expect_bad("fraction", {.sampling = {.fraction = kNan}});
   expect_bad("without replacement", {.sampling = {.size = 21, .with_replacement = false}});
   expect_bad("member's columns", {.sampling = {.columns = 4}});

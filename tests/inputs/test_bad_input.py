@@ -34,8 +34,6 @@ EMPTY = pd.arrays.SparseArray(np.zeros(300_000), fill_value=0)
         ((df.assign(size=[Decimal(2**60 + n) for n in range(12)]), y), "cannot tell apart"),
         ((np.ma.masked_array(X.astype(int) + 2**60, X == 0), y), "cannot tell apart"),
         ((X, np.ma.masked_array(["a", "b"] * 6, y)), "missing value"),
-        ((pd.DataFrame(dict.fromkeys(range(2000), EMPTY), copy=False), EMPTY.to_dense()), "GiB"),
-        ((sparse.csr_array((100_000, 100_000)), np.arange(100_000) % 2), "GiB"),
         ((X, y, -np.ones(12)), "negative"),
         ((X, y, np.zeros(12)), "zero"),
         ((X, y, None, [1, 2]), "groups has shape"),
@@ -44,6 +42,18 @@ EMPTY = pd.arrays.SparseArray(np.zeros(300_000), fill_value=0)
 def test_bad_data(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         bb.BaggingClassifier().fit(*arguments)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame(dict.fromkeys(range(2000), EMPTY), copy=False),
+        sparse.csr_array((300_000, 2000)),
+    ],
+)
+def test_pockets_refuse_a_sparse_table_too_large_to_make_dense(table):
+    with pytest.raises(ValueError, match="GiB"):
+        bb.BaggingClassifier(bb.PocketClassifier()).fit(table, np.arange(300_000) % 2)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bagblend as bb
 from bagblend import _core
+from bagblend._native import NativeModel
 from reference.forest import grow, walk_all
 from strategies import forcing
 
@@ -74,7 +75,8 @@ def with_encodings(bag, choose):
         body += struct.pack("<Q", len(encodings))
         for column, values in encodings:
             body += struct.pack("<IQ", column, len(values)) + np.float32(values).tobytes()
-        at += 28 + length
+        body += struct.pack("<Q", 0)  # The leaves keep no targets.
+        at += 36 + length
     return reload(whole[24 : section + 4] + struct.pack("<Q", len(body)) + body, whole)
 
 
@@ -209,7 +211,7 @@ def test_an_encoding_has_a_value_for_each_code_then_the_unseen_then_the_missing(
     ],
 )
 def test_an_encoded_split_is_shown_as_a_set_of_values(values, condition):
-    stump = bb.StumpClassifier()._adopt(one_stump([1], [(1, values)]), np.arange(2))
+    stump = bb.StumpClassifier()._adopt(NativeModel(one_stump([1], [(1, values)])), np.arange(2))
     assert stump.to_text().splitlines()[0] == f"if {condition}:"
 
 

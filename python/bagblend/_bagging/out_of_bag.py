@@ -41,7 +41,10 @@ def check_oob_score(oob_score: bool | Scoring, data: TrainingData) -> Scorer | N
     if is_plain_metric(oob_score):
         return partial(_by_function, oob_score, data)
     if isinstance(oob_score, str) or callable(oob_score):
-        metric = check_scoring(oob_score, data.y, data.classes, _real_weights(data), data.table)
+        try:
+            metric = check_scoring(oob_score, data.y, data.classes, _real_weights(data), data.table)
+        except ValueError as error:
+            raise ValueError(f"oob_score: {error}") from error
         return partial(_by_scorer, metric, data)
     name = "oob_score, unless it is a metric's name, a scorer or a function metric(y_true, y_pred),"
     return partial(_by_default, data) if check_flag(name, oob_score) else None

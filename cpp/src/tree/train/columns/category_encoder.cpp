@@ -119,9 +119,6 @@ void CategoryEncoder::encode_means(std::uint32_t column, const CategoryColumn& c
     sum.weight += terms_[index].weight;
     sum.target += terms_[index].target;
   }
-  const auto shrunk = [this](double weight, double target) {
-    return static_cast<float>((target - weight * overall_mean_) / (weight + kPriorRows));
-  };
   Encoding encoding{column, std::vector<float>(categories.size)};
   values_.assign(sums_.size(), 0);
   for (std::size_t category = 0; category < categories.size; ++category) {
@@ -130,10 +127,22 @@ void CategoryEncoder::encode_means(std::uint32_t column, const CategoryColumn& c
     Sum all{};
     for (const Sum& fold : folds) all = {all.weight + fold.weight, all.target + fold.target};
     if (all.weight == 0) continue;
+    // Every fold shrinks alike. Otherwise a category whose rows all agree would get a value in
+    // prediction that none of them had in training, and could reach another category's leaf.
+    const double trust = all.weight / (all.weight + kPriorRows);
+    const auto shrunk = [&](double weight, double target) {
+      return weight > 0 ? static_cast<float>((target / weight - overall_mean_) * trust) : 0.0F;
+    };
     encoding.values[category] = shrunk(all.weight, all.target);
     for (std::size_t fold = 0; fold < kFolds; ++fold) {
-      values_[category * kFolds + fold] =
-          shrunk(all.weight - folds[fold].weight, all.target - folds[fold].target);
+      if (folds[fold].weight == 0) continue;
+      // Summed afresh, since subtracting a heavy fold could leave only rounding.
+      Sum rest{};
+      for (std::size_t other = 0; other < kFolds; ++other) {
+        if (other == fold) continue;
+        rest = {rest.weight + folds[other].weight, rest.target + folds[other].target};
+      }
+      values_[category * kFolds + fold] = shrunk(rest.weight, rest.target);
     }
   }
   table_.set_column(encodings_.size(), sample_.rows, cells_, values_, training_.job);
