@@ -59,10 +59,12 @@ def test_a_forest_s_values_are_shap_s(n_classes):
     import shap
 
     if n_classes:
-        features, y = make_classification(400, 12, n_informative=8, n_classes=n_classes)
+        features, y = make_classification(
+            400, 12, n_informative=8, n_classes=n_classes, random_state=0
+        )
         bag = bb.BaggingClassifier(bb.TreeClassifier(max_features=2), 5, random_state=0)
     else:
-        features, y = make_friedman1(400, 12)
+        features, y = make_friedman1(400, 12, random_state=0)
         bag = bb.BaggingRegressor(n_estimators=5, random_state=0)
     bag.fit(features[:370], y[:370])
     trees = [as_arrays(tree, scale=1 / 5) for tree in bag.estimators_]
