@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from bagblend import _core
 from bagblend._dask import per_partition
@@ -15,6 +16,8 @@ from bagblend._execution import native_threads
 from bagblend._inputs import as_table
 from bagblend._inputs.lazy import is_collection
 from bagblend._native import NativeModel
+
+_MAX_BYTES_FOR_SPARSE_ROWS = 2**32
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +106,21 @@ class Explainable(Estimator):
     def _shapley_values(self, X: Any) -> Any:
         bags = self._explained_bags()
         features = NativeModel(bags[0]).features(self._check_table(X))
+        if sparse.issparse(features):
+            _require_room(features.shape, bags[0].n_classes or len(bags))
         threads = native_threads(getattr(self, "n_jobs", None))
         found = [_core.shapley_values(bag, features, threads) for bag in bags]
         if bags[0].n_classes:
             return found[0].reshape(*features.shape, bags[0].n_classes)
         return found[0] if len(bags) == 1 else np.stack(found, axis=-1)
+
+
+def _require_room(shape: tuple[int, int], n_outputs: int) -> None:
+    """Refuse sparse rows whose values, which are dense, would be surprisingly large."""
+    row_bytes = 8 * shape[1] * n_outputs
+    most = max(_MAX_BYTES_FOR_SPARSE_ROWS // row_bytes, 1)
+    if shape[0] > most:
+        raise ValueError(
+            f"Shapley values are dense, and those of {shape[0]} x {shape[1]} sparse rows would "
+            f"take {shape[0] * row_bytes / 2**30:.1f} GiB. Explain at most {most} rows at a time."
+        )

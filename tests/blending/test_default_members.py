@@ -116,12 +116,13 @@ def test_weights_count_whatever_their_unit_and_with_or_without_routing():
     X, y = np.arange(80.0)[:, np.newaxis] // 2, np.tile([0.0, 10.0], 40)
     weights, groups = np.tile([1.0, 3.0], 40), np.arange(80) // 2
 
-    def members(weights):
-        blend = bb.BlendingRegressor(cv=2, random_state=0)
+    def members(weights, **changes):
+        blend = bb.BlendingRegressor(cv=2, random_state=0).set_params(**changes)
         return blend.fit(X, y + X[:, 0], sample_weight=weights, groups=groups).predict_members(X)
 
     expected = members(weights)
     assert_allclose(expected[:, 1:].mean(axis=0), 7.5 + X.mean(), atol=1)
     assert_allclose(members(weights / 1024), expected)
+    assert_allclose(members(weights / 1024, forest__n_estimators=100), expected)
     with sklearn.config_context(enable_metadata_routing=True):
         assert_allclose(members(weights)[:, 1:], expected[:, 1:])

@@ -155,3 +155,10 @@ def test_a_tree_from_a_version_1_file_must_be_fitted_again(request):
     bag = bb.load(request.config.rootpath / "tests/storage/version_1/forest.bag")
     with pytest.raises(ValueError, match="again"):
         bag.explain(pd.DataFrame(np.nan, [0], bag.feature_names_in_))
+
+
+def test_too_many_wide_sparse_rows_are_refused_at_once():
+    X = sparse.eye_array(1000, 2**20, format="csr")
+    tree = bb.TreeClassifier(max_depth=2).fit(X, np.arange(1000) % 2)
+    with pytest.raises(ValueError, match="at most 256 rows"):
+        tree.explain(X)

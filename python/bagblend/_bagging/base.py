@@ -264,7 +264,7 @@ class Bagging(Explainable, metaclass=ABCMeta):
         if scorer and takes_every_row(request.sampling):
             raise ValueError(
                 "oob_score needs rows that members leave out, but bootstrap=False gives every "
-                "member every row. Set bootstrap=True, or lower max_samples."
+                "member every row. Set bootstrap=True."
             )
         if earlier is not None:
             same = type(earlier) is kind and earlier.can_grow(self.estimator_, estimator)

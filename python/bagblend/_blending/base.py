@@ -243,19 +243,13 @@ class Blender(TransformerMixin, NamedMembers):
         needs_splits = any(plan.held_out for plan in plans)
         splits = make_splits(self.cv, data, groups, seed) if needs_splits else []
         history = History.start(seed, data, splits, earlier)
-        trainer = Trainer(self._for_members(data), splits)
+        trainer = Trainer(data, splits)
         trained = trainer.train(history.to_train(plans), self.n_jobs, self.verbose)
         self._history = history.after(plans, trained)
         members = [own.member for own in self._history.members.values()]
         if not rule._learns:
             members, splits = [replace(member, held_out=None) for member in members], []
         return members, HeldOutTargets.of(splits, data)
-
-    def _for_members(self, data: TrainingData) -> TrainingData:
-        if self.estimators is not None or data.weights is None:
-            return data
-        # The default members' penalties are meant for weights of about 1.
-        return replace(data, weights=data.weights / data.weights[data.weights > 0].mean())
 
     def _set_members(self, fitted: FittedMembers, held_out: HeldOutTargets) -> None:
         self._set_model(fitted, fitted.classes)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
@@ -10,6 +12,7 @@ from bagblend._bagging import BaggingClassifier, BaggingRegressor
 from bagblend._learners import TreeClassifier, TreeRegressor
 from bagblend._members import routing_enabled
 from bagblend.encoders import PiecewiseEncoder, TargetMeanEncoder
+from bagblend.encoders._base import Encoder
 
 _BOOSTER = {
     "learning_rate": 0.1,
@@ -45,6 +48,12 @@ def default_regressors() -> list[tuple[str, Any]]:
         ("booster", _encoded(TargetMeanEncoder("numbers"), booster)),
         ("linear", _encoded(PiecewiseEncoder(), Ridge(alpha=3.0))),
     ]
+
+
+def weights_for(member: Any, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scale the weights to average 1 for a member behind our encoders, as its penalty assumes."""
+    first = member.steps[0][1] if isinstance(member, Pipeline) else None
+    return weights / weights[weights > 0].mean() if isinstance(first, Encoder) else weights
 
 
 def _encoded(encoder: Any, model: Any) -> Pipeline:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
+from bagblend._blending.default_members import weights_for
 from bagblend._blending.held_out import HeldOutTargets
 from bagblend._blending.members import FittedMember, Model, Response, name_in_errors
 from bagblend._blending.out_of_bag import may_skip_folds, out_of_bag_responses
@@ -159,7 +160,7 @@ class Trainer:
                     f"{len(data.y)} x {data.n_columns}."
                 )
             data, columns = replace(data, table=take_columns(data.table, rows)), rows
-        weights = None if data.weights is None else data.weights[rows]
+        weights = None if data.weights is None else weights_for(estimator, data.weights)[rows]
         return Model(
             fit_on_rows(estimator, data, rows, weights, plan.fit_params, held_out), columns
         )
