@@ -22,7 +22,7 @@ from racing import duration
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs/benchmarks.md"
 MARKER = "<!-- benchmarks/compare.py writes everything below. -->"
-PACKAGES = "numpy scipy scikit-learn scikit-learn-intelex lightgbm xgboost-cpu onnxruntime mlxtend"
+PACKAGES = "numpy scipy scikit-learn scikit-learn-intelex lightgbm xgboost-cpu shap quantile-forest"
 
 # From the widest down.
 INSTRUCTION_SETS = ["avx512", "avx2", "baseline"]
@@ -146,7 +146,8 @@ def report(paths: list[Path]) -> None:
     lines += section("Headline", headline, every_peer=True)
     lines += narrower_sets(headline, narrower)
     for topic, records in sorted(topics.items()):
-        lines += section(TITLES.get(topic, topic.replace("_", " ").capitalize()), records)
+        if records:
+            lines += section(TITLES.get(topic, topic.replace("_", " ").capitalize()), records)
     introduction = PAGE.read_text(encoding="utf-8").split(MARKER)[0]
     PAGE.write_text(introduction + "\n".join(lines), encoding="utf-8")
     if headline:
