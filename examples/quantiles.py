@@ -11,7 +11,7 @@ y = 2 * np.sin(x) + (0.2 + x / 5) * rng.exponential(size=6000)
 X, y, X_test, y_test = x[:3000, None], y[:3000], x[3000:, None], y[3000:]
 
 tree = bb.TreeRegressor(min_samples_leaf=50)
-bag = bb.BaggingRegressor(tree, keep_targets=True, random_state=0).fit(X, y)
+bag = bb.BaggingRegressor(tree, keep_targets=True, oob_score=True, random_state=0).fit(X, y)
 
 low, high = bag.predict_quantiles(X_test, [0.05, 0.95]).T
 coverage = np.mean((low <= y_test) & (y_test <= high))
@@ -23,6 +23,8 @@ _, ax = plt.subplots(layout="constrained")
 ax.scatter(X_test, y_test, s=3, color="grey", label="new rows")
 ax.fill_between(grid, low, high, alpha=0.3, label="5% to 95%")
 ax.plot(grid, median, label="median")
+ends = bag.predict_interval(grid[:, None], level=0.9)
+ax.plot(grid, ends, "--", color="black", linewidth=1, label=["90% interval", "_upper"])
 ax.set(xlabel="x", ylabel="y", title="Quantiles follow the noise")
 ax.legend()
 plt.show()
