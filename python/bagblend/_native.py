@@ -60,12 +60,12 @@ def make_datasets(
     matrix = as_sparse(data.table) if learner._takes_categories else None
     if matrix is not None and not (columns and columns.categories):
         require_distinct_entries(matrix)
-        columns, features = (
-            columns or Columns({}, [], numbered_columns(data.table)),
-            to_rows(matrix),
-        )
+        columns = columns or Columns({}, [], numbered_columns(data.table))
+        features = to_rows(matrix)
+    elif columns:
+        features = columns.read(data.table)
     else:
-        columns, features = (columns, columns.read(data.table)) if columns else Columns.find(data)
+        columns, features = Columns.find(data)
     categories = columns.categories
     if categories and not learner._takes_categories:
         raise ValueError(

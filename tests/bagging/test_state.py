@@ -83,14 +83,12 @@ def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_model(member):
     before = bag.predict(X)
     large = np.random.default_rng(0).random((20_000, 10))
     timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             bag.set_params(n_estimators=5000).fit(large, np.arange(20_000) % 2)
     finally:
         timer.cancel()
-        signal.signal(signal.SIGINT, previous)
     assert_array_equal(bag.predict(X), before)
 
 
